@@ -1,0 +1,24 @@
+# Programs that the build needs are compiled once into the user's cache folder; see hack/make/tools.mk.
+.DEFAULT_GOAL := build
+.DELETE_ON_ERROR:
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+LDFLAGS := -s -w -X earmark.dev/earmark/internal/version.stamp=$(VERSION)
+
+include hack/make/tools.mk
+include $(filter-out hack/make/tools.mk,$(wildcard hack/make/*.mk))
+
+.PHONY: build test race lint
+
+build:
+	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
+
+test: control-plane
+	go test -timeout 30m ./...
+
+race: control-plane
+	go test -race -short -timeout 30m ./api/... ./cmd/... ./internal/...
+
+lint: $(GOLANGCI_LINT)
+	go vet ./...
+	$(GOLANGCI_LINT) run
