@@ -1,0 +1,94 @@
+// Package yamlfile reads YAML and JSON files into Go types by their json tags. Unlike a conversion to JSON,
+// it keeps text as it was typed, and its errors and warnings name the file, the line and the field.
+package yamlfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Limits on a file. The last two apply with every alias expanded.
+const (
+	MaxSize   = 32 << 20
+	maxDepth  = 200
+	maxWeight = 4 * MaxSize
+	// nodeWeight is what a value counts towards maxWeight, besides its text.
+	nodeWeight = 32
+)
+
+var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
+
+// Read parses the file at path.
+func Read(path string) ([]Value, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Parse returns the documents in data that are not empty. Messages call the input name.
+// After an error it still returns the documents that came before.
+func Parse(name string, data []byte) ([]Value, error) {
+	if len(data) > MaxSize {
+		return nil, &Error{Position{File: name}, fmt.Errorf("larger than %d MiB", MaxSize>>20)}
+	}
+	var docs []Value
+	budget := maxWeight
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for {
+		var doc yaml.Node
+		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+			return docs, nil
+		} else if err != nil {
+			return docs, located(name, err)
+		}
+		root := doc.Content[0]
+		if err := spend(root, 0, &budget); err != nil {
+			return docs, &Error{Position{File: name, Line: root.Line}, err}
+		}
+		if v := (Value{Position: Position{File: name}}).child(root, "", root.Line); v.Kind() != Null {
+			docs = append(docs, v)
+		}
+	}
+}
+
+func located(name string, err error) error {
+	parts := syntaxError.FindStringSubmatch(err.Error())
+	if parts == nil {
+		return &Error{Position{File: name}, err}
+	}
+	line, _ := strconv.Atoi(parts[1]) // 0 if the parser gave none
+	return &Error{Position{File: name, Line: line}, fmt.Errorf("not valid YAML: %s", parts[2])}
+}
+
+// spend walks a document as decoding would, so that no later walk needs limits of its own.
+func spend(n *yaml.Node, depth int, budget *int) error {
+	if depth > maxDepth {
+		return fmt.Errorf("nested more than %d deep, or an anchor contains itself", maxDepth)
+	}
+	if *budget -= nodeWeight + len(n.Value); *budget < 0 {
+		return errors.New("too many values once its aliases are expanded")
+	}
+	if n.Alias != nil {
+		return spend(n.Alias, depth+1, budget)
+	}
+	for _, child := range n.Content {
+		if err := spend(child, depth+1, budget); err != nil {
+			return err
+		}
+	}
+	return nil
+}
