@@ -1,4 +1,4 @@
-# internal/testenv looks for these programs in the same places.
+# Pinned programs, built once into the user's cache folder.
 USER_CACHE := $(if $(filter Darwin,$(shell uname)),$(HOME)/Library/Caches,$(or $(XDG_CACHE_HOME),$(HOME)/.cache))
 TOOLS := $(USER_CACHE)/earmark
 
@@ -47,3 +47,7 @@ $(CONTROL_PLANE)/kube-%:
 .PHONY: control-plane
 control-plane: $(HELM) $(if $(KUBEBUILDER_ASSETS),,$(CONTROL_PLANE)/etcd $(CONTROL_PLANE)/kube-apiserver) \
 	$(if $(wildcard $(KUBEBUILDER_ASSETS)/kube-controller-manager),,$(CONTROL_PLANE)/kube-controller-manager)
+
+# internal/testenv asks where a program is.
+path-of-%:
+	@echo $(if $(filter helm,$*),$(HELM),$(CONTROL_PLANE)/$*)

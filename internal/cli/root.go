@@ -1,0 +1,62 @@
+// Package cli assembles the earmark program from its commands.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"earmark.dev/earmark/internal/daemon"
+	"earmark.dev/earmark/internal/version"
+)
+
+const (
+	forPeople = "people"
+	inCluster = "cluster"
+)
+
+// New returns the root command. program is the name that it was started under.
+func New(program string) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "earmark",
+		Short:         "Earmark keeps Nodes' labels, annotations, taints, resources and conditions true to their hardware.",
+		Version:       version.String(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl earmark"}
+	}
+	root.SetVersionTemplate("earmark {{.Version}}\n")
+	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
+		return daemon.Exit(daemon.ExitUsage, fmt.Errorf("%w; see %s --help", err, c.CommandPath()))
+	})
+	root.AddGroup(&cobra.Group{ID: forPeople, Title: "Commands for people:"}, &cobra.Group{ID: inCluster, Title: "Programs that run in the cluster:"})
+	add := func(group string, c *cobra.Command) {
+		c.GroupID = group
+		root.AddCommand(c)
+	}
+
+	add(forPeople, versionCommand())
+
+	return root
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		Run: func(c *cobra.Command, _ []string) { fmt.Fprintln(c.OutOrStdout(), "earmark", version.String()) },
+	}
+}
+
+// longRunning wraps a program that parses its own flags with daemon.Flags, as NFD's take one dash or two.
+func longRunning(name, short string, run func(ctx context.Context, args []string, out io.Writer) error) *cobra.Command {
+	return &cobra.Command{
+		Use: name, Short: short, DisableFlagParsing: true,
+		RunE: func(c *cobra.Command, args []string) error { return run(c.Context(), args, c.OutOrStdout()) },
+	}
+}
