@@ -2,7 +2,7 @@
 USER_CACHE := $(if $(filter Darwin,$(shell uname)),$(HOME)/Library/Caches,$(or $(XDG_CACHE_HOME),$(HOME)/.cache))
 TOOLS := $(USER_CACHE)/earmark
 
-KUBERNETES_VERSION := $(shell awk '/k8s.io\/kubernetes v/ {print $$(NF == 2 ? 2 : 3); exit}' hack/controlplane/go.mod)
+KUBERNETES_VERSION := $(shell sed -n 's|.*k8s.io/kubernetes \(v[0-9.]*\).*|\1|p' hack/controlplane/go.mod)
 HELM_VERSION := v4.3.2
 CONTROLLER_GEN_VERSION := v0.22.0
 GOLANGCI_LINT_VERSION := v2.15.0

@@ -2,7 +2,7 @@
 // and with atomic lists and maps, which keep managed fields small.
 //
 // +kubebuilder:object:generate=true
-// +groupName=nfd.k8s-sigs.io
+// +groupName=nfd.stand-in
 package v1alpha1
 
 import (
