@@ -14,6 +14,7 @@ type Probe struct {
 	// Features are all the names that Read can return.
 	Features []string
 	// Read returns the features that are present; the others are absent. An error means "could not tell" for all.
+	// It may remember things between calls, so calls must not overlap.
 	Read func() (feature.Map, error)
 
 	// Labels derives built-in labels from what Read returned, named without "feature.node.kubernetes.io/". It may be nil.
@@ -33,6 +34,6 @@ type Refresh uint8
 const (
 	// Poll is read at every interval.
 	Poll Refresh = iota
-	// Once cannot change before a reboot, and is read again only after an error.
+	// Once is not polled: it is read again only after an error, or an event in one of its Subsystems.
 	Once
 )

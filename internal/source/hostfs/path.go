@@ -1,0 +1,129 @@
+package hostfs
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	maxLinks = 40 // as in Linux
+	// MaxFileSize is far above any file that discovery reads, and bounds the damage of a link to a device.
+	MaxFileSize = 16 << 20
+)
+
+// place is a path on the host. Under a root it holds no symbolic link; with no root, the kernel follows them.
+type place struct{ root, path string }
+
+func (p place) String() string { return p.root + p.path }
+
+// resolve follows name from p as if the root were "/". Unlike os.Root it accepts absolute links, and it starts from
+// a resolved directory, so that a device's attributes cost one system call each to find.
+func (p place) resolve(name string) (place, error) {
+	var target [unix.PathMax]byte
+	for links := 0; name != ""; {
+		if p.root == "" {
+			return place{path: p.path + "/" + name}, nil
+		}
+		var part string
+		part, name, _ = strings.Cut(name, "/")
+		switch part {
+		case "", ".":
+			continue
+		case "..":
+			p.path = p.path[:max(0, strings.LastIndexByte(p.path, '/'))]
+			continue
+		}
+		next := place{p.root, p.path + "/" + part}
+		n, err := retry(func() (int, error) { return unix.Readlink(next.String(), target[:]) })
+		if errors.Is(err, unix.EINVAL) {
+			p = next
+			continue
+		}
+		if links++; err == nil && links > maxLinks {
+			err = unix.ELOOP
+		}
+		if err != nil {
+			return place{}, &fs.PathError{Op: "open", Path: path.Join(next.String(), name), Err: err}
+		}
+		link := string(target[:n])
+		if p.path == "" && link == next.path {
+			// ROOT/proc -> /proc could only be a loop inside the root. It lends the root our own directory.
+			p = place{path: link}
+			continue
+		}
+		if path.IsAbs(link) {
+			p.path = ""
+		}
+		name = strings.TrimSuffix(link+"/"+name, "/")
+	}
+	return p, nil
+}
+
+// read uses bare system calls: os.ReadFile makes twice as many, and a scan reads thousands of tiny files.
+func (p place) read(name string) ([]byte, error) {
+	file, err := p.resolve(name)
+	if err != nil {
+		return nil, err
+	}
+	// O_NONBLOCK, so that a pipe in a file's place cannot hang discovery.
+	fd, err := retry(func() (int, error) {
+		return unix.Open(file.String(), unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
+	})
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: file.String(), Err: err}
+	}
+	defer unix.Close(fd) //nolint:errcheck // Nothing was written.
+
+	var content bytes.Buffer
+	for {
+		content.Grow(64)
+		free := content.AvailableBuffer()
+		n, err := retry(func() (int, error) { return unix.Read(fd, free[:cap(free)]) })
+		if err == nil && content.Len()+n > MaxFileSize {
+			err = unix.EFBIG
+		}
+		if err != nil {
+			return nil, &fs.PathError{Op: "read", Path: file.String(), Err: err}
+		}
+		if n == 0 {
+			return content.Bytes(), nil
+		}
+		content.Write(free[:n])
+	}
+}
+
+// list returns at most limit names in order, or all if limit is 0.
+func (p place) list(limit int) ([]string, error) {
+	dir, err := os.OpenFile(p.String(), os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(limit)
+	slices.Sort(names)
+	return names, err
+}
+
+// find resolves name and checks that it exists.
+func (p place) find(name string) (place, error) {
+	found, err := p.resolve(name)
+	if err == nil && found.root == "" {
+		_, err = os.Stat(found.String())
+	}
+	return found, err
+}
+
+func retry(call func() (int, error)) (int, error) {
+	for {
+		if n, err := call(); !errors.Is(err, unix.EINTR) {
+			return n, err
+		}
+	}
+}
