@@ -124,9 +124,10 @@ topologyUpdater:
   watchNamespace: "*"
   podSetFingerprint: true
   kubeletStateDir: /var/lib/kubelet
-  kubeletPodResourcesSockPath: /var/lib/kubelet/pod-resources/kubelet.sock
-  # If empty, the exporter asks the kubelet, whose certificate must then be signed by the cluster's authority.
-  kubeletConfigPath: /var/lib/kubelet/config.yaml
+  # Defaults to pod-resources/kubelet.sock in kubeletStateDir.
+  kubeletPodResourcesSockPath: ""
+  # By default the exporter asks the kubelet, and else reads config.yaml in kubeletStateDir.
+  kubeletConfigPath: ""
   tolerateAllTaints: true
   tolerations: []
   affinity: {}

@@ -9,9 +9,9 @@
   resources: [noderesourcetopologies]
   verbs: [get, list, watch, create, update, patch]
 {{- if not .Values.topologyUpdater.kubeletConfigPath }}
-{{- /* Before 1.33 the kubelet knows only nodes/proxy, which also lets its holder run commands in pods. */}}
+{{- /* Kubelets before 1.33 want nodes/proxy, which would allow commands in any pod. There the file is read instead. */}}
 - apiGroups: [""]
-  resources: [{{ semverCompare ">=1.33.0-0" .Capabilities.KubeVersion.Version | ternary "nodes/configz" "nodes/proxy" }}]
+  resources: [nodes/configz]
   verbs: [get]
 {{- end }}
 {{- end }}

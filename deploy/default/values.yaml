@@ -1,0 +1,2 @@
+# The controller and the agent.
+{}

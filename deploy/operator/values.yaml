@@ -1,0 +1,2 @@
+# The operator, waiting for a NodeFeatureDiscovery.
+operator: {enable: true}

@@ -1,0 +1,2 @@
+# The controller, the agent and the topology exporter.
+topologyUpdater: {enable: true}
