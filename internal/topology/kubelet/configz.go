@@ -76,7 +76,7 @@ func (c Configz) read(ctx context.Context) (Policy, error) {
 	if body.Config == nil {
 		return Policy{}, fmt.Errorf("%s: the answer has no kubeletconfig", c.URL)
 	}
-	return body.Config.complete(c.URL)
+	return body.Config.withDefaults(), nil
 }
 
 // verify accepts the very certificate that is on the node's disk, or one that an authority signed for the host.

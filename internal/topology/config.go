@@ -1,0 +1,19 @@
+package topology
+
+import (
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"earmark.dev/earmark/internal/yamlfile"
+)
+
+// readExcluded returns the resources that the configuration file hides on a node. The file may be missing.
+func readExcluded(path, node string) (sets.Set[string], []yamlfile.Warning, error) {
+	var config struct {
+		ExcludeList map[string][]string `json:"excludeList"`
+	}
+	warnings, err := yamlfile.LoadConfig(path, "", &config)
+	if err != nil {
+		return nil, nil, err
+	}
+	return sets.New(config.ExcludeList["*"]...).Insert(config.ExcludeList[node]...), warnings, nil
+}
