@@ -52,15 +52,14 @@ func newExporter(s *scanner, to sink, metrics prometheus.Registerer) *exporter {
 
 func (e *exporter) run(ctx context.Context) {
 	wait.NonSlidingUntilWithContext(ctx, func(ctx context.Context) {
-		err := e.pass(ctx)
+		err := e.pass(ctx, time.Now())
 		if ctx.Err() == nil {
 			e.record(err, time.Now())
 		}
 	}, scanPeriod)
 }
 
-func (e *exporter) pass(ctx context.Context) error {
-	now := time.Now()
+func (e *exporter) pass(ctx context.Context, now time.Time) error {
 	c, err := e.scanner.scan(ctx, now)
 	if err != nil {
 		e.scanErrors.Inc()

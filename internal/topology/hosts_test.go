@@ -15,6 +15,8 @@ import (
 	"google.golang.org/grpc"
 	podresources "k8s.io/kubelet/pkg/apis/podresources/v1"
 	"k8s.io/utils/cpuset"
+
+	"earmark.dev/earmark/internal/testenv"
 )
 
 const (
@@ -22,7 +24,7 @@ const (
 	gpu = "example.com/gpu"
 	nic = "example.com/nic"
 
-	twoSocketsFingerprint = "pfp0v001"
+	twoSocketsFingerprint = "pfp0v0016ccb54cdf4563e50"
 )
 
 // host is a machine's sysfs and what its kubelet says.
@@ -144,8 +146,8 @@ func (h host) write(t testing.TB) string {
 	t.Helper()
 	// A socket's path may have only about a hundred bytes, too few for t.TempDir.
 	root, err := os.MkdirTemp("", "host")
-	check(t, err)
-	t.Cleanup(func() { check(t, os.RemoveAll(root)) })
+	testenv.Must(t, err)
+	t.Cleanup(func() { testenv.Must(t, os.RemoveAll(root)) })
 	files := map[string]string{kubeletConfigFile: kubeletConfig("single-numa-node")}
 	for _, z := range h.zones {
 		dir := fmt.Sprintf("sys/devices/system/node/node%d/", z.id)
@@ -156,7 +158,7 @@ func (h host) write(t testing.TB) string {
 			files[fmt.Sprintf("%shugepages/hugepages-%dkB/nr_hugepages", dir, size)] = fmt.Sprintln(n)
 		}
 		cpus, err := cpuset.Parse(z.cpus)
-		check(t, err)
+		testenv.Must(t, err)
 		for _, id := range cpus.List() {
 			files[fmt.Sprintf("%scpu%d/topology/core_id", dir, id)] = fmt.Sprintln(id)
 		}
@@ -170,15 +172,8 @@ func (h host) write(t testing.TB) string {
 
 func writeFile(t testing.TB, path, text string) {
 	t.Helper()
-	check(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	check(t, os.WriteFile(path, []byte(text), 0o644))
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	testenv.Must(t, os.WriteFile(path, []byte(text), 0o644))
 }
 
 // kubeletServer serves the pod-resources API on a host root's socket.
@@ -195,9 +190,9 @@ type kubeletServer struct {
 func startKubelet(t testing.TB, root string, h host) *kubeletServer {
 	t.Helper()
 	k := &kubeletServer{socket: filepath.Join(root, "var/lib/kubelet/pod-resources/kubelet.sock"), host: h, server: grpc.NewServer()}
-	check(t, os.MkdirAll(filepath.Dir(k.socket), 0o750))
+	testenv.Must(t, os.MkdirAll(filepath.Dir(k.socket), 0o750))
 	listener, err := net.Listen("unix", k.socket)
-	check(t, err)
+	testenv.Must(t, err)
 	podresources.RegisterPodResourcesListerServer(k.server, k)
 	go func() { _ = k.server.Serve(listener) }()
 	t.Cleanup(k.server.Stop)
@@ -208,12 +203,6 @@ func (k *kubeletServer) become(h host) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.host = h
-}
-
-func (k *kubeletServer) scans() int {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.lists
 }
 
 func (k *kubeletServer) List(context.Context, *podresources.ListPodResourcesRequest) (*podresources.ListPodResourcesResponse, error) {
