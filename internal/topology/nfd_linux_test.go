@@ -133,7 +133,7 @@ func without(lines, others []string) (rest []string) {
 // BenchmarkAgainstNFD runs both programs side by side, with their defaults, for a little over two of NFD's intervals.
 func BenchmarkAgainstNFD(b *testing.B) {
 	c := startComparison(b)
-	testenv.Program(b, "earmark-topology")
+	testenv.Build(b, "earmark-topology")
 	for _, size := range []struct {
 		name string
 		host host

@@ -20,7 +20,7 @@ func startExporter(t testing.TB, c *testenv.Cluster, node, root string, args ...
 	as, port := c.AsPodOn(t, "topology", node), testenv.FreePort(t)
 	args = append(args, "--host-root", root, "-config", filepath.Join(root, "updater.conf"),
 		"-kubeconfig", as.Kubeconfig, "-bind-address=127.0.0.1", "-port", strconv.Itoa(port))
-	return testenv.Run(t, testenv.Program(t, "earmark-topology"), args, append(as.Env(), "NODE_ADDRESS=")...), port
+	return testenv.Run(t, testenv.Build(t, "earmark-topology"), args, append(as.Env(), "NODE_ADDRESS=")...), port
 }
 
 func awaitPage(t testing.TB, port int, path, want string) {
