@@ -71,6 +71,10 @@ func TestZones(t *testing.T) {
 			zone0 + "cpu=8/1/1 example.com/nic=2/2/1",
 			zone1 + "cpu=8/1/1 example.com/nic=1/1/0",
 		}},
+		{name: "no hugepages folder", host: host{
+			zones:       []hostZone{{0, "0-1", "10", 8, nil}},
+			allocatable: &podresources.AllocatableResourcesResponse{Memory: memory("memory", 7*gi, 0)},
+		}, want: []string{"Node node-0 node-0:10 memory=8Gi/7Gi/7Gi"}},
 		{name: "excluded resources that pods hold", host: twoSockets(),
 			change: func(f *facts) { f.excluded = sets.New("cpu", gpu, "hugepages") },
 			want: []string{

@@ -69,8 +69,9 @@ func twoSockets() host {
 
 // gaps has a zone with memory alone, whose name sorts before that of a lower id.
 func gaps() host {
+	pages := map[int]int{2048: 0}
 	return host{
-		zones:       []hostZone{{0, "0-3", "10 20 40", 8, nil}, {2, "4-7", "20 10 30", 8, nil}, {10, "", "40 30 10", 64, nil}},
+		zones:       []hostZone{{0, "0-3", "10 20 40", 8, pages}, {2, "4-7", "20 10 30", 8, pages}, {10, "", "40 30 10", 64, pages}},
 		allocatable: &podresources.AllocatableResourcesResponse{CpuIds: []int64{1, 2, 3, 4, 5, 6, 7}},
 		pods:        []*podresources.PodResources{pod("default", "db", &podresources.ContainerResources{CpuIds: []int64{4, 5}})},
 	}

@@ -104,7 +104,9 @@ func TestAgainstNFD(t *testing.T) {
 		{name: "unmanaged", host: unmanaged},
 		{name: "one-namespace", host: twoSockets(), args: []string{"-watch-namespace=ml"}},
 		{name: "no-fingerprint", host: twoSockets(), args: []string{"-pods-fingerprint=false"}},
-		{name: "spanning-device", host: spanningDevice()},
+		{name: "spanning-device", host: spanningDevice(),
+			earmark: []string{"node-0 example.com/nic 2/2/1", "node-1 example.com/nic 1/1/0"},
+			nfd:     []string{"node-0 example.com/nic 2/2/2", "node-1 example.com/nic 1/1/-1"}},
 		{name: "gaps", host: gaps()},
 	} {
 		t.Run(test.name, func(t *testing.T) {

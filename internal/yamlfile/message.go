@@ -35,6 +35,9 @@ type Error struct {
 func (e *Error) Error() string { return e.Position.String() + ": " + e.Err.Error() }
 func (e *Error) Unwrap() error { return e.Err }
 
+// String hides the Position's, which klog would print in place of the whole message.
+func (e *Error) String() string { return e.Error() }
+
 // Warning is a key whose value was not used.
 type Warning struct {
 	Position

@@ -2,14 +2,12 @@
 - apiGroups: [""]
   resources: [nodes]
   verbs: [get]
-- apiGroups: [""]
-  resources: [pods]
-  verbs: [list, watch]
+{{- /* Some clusters let only those who may delete an object change its owner, as taking one over from NFD does. */}}
 - apiGroups: [topology.node.k8s.io]
   resources: [noderesourcetopologies]
-  verbs: [get, list, watch, create, update, patch]
+  verbs: [list, watch, create, patch, delete]
 {{- if not .Values.topologyUpdater.kubeletConfigPath }}
-{{- /* Kubelets before 1.33 want nodes/proxy, which would allow commands in any pod. There the file is read instead. */}}
+{{- /* Kubelets before 1.33 want nodes/proxy instead, which can run commands in pods. There the exporter reads their file. */}}
 - apiGroups: [""]
   resources: [nodes/configz]
   verbs: [get]
