@@ -184,7 +184,8 @@ metadata:
 rules:
   - apiGroups: [nfd.k8s-sigs.io]
     resources: [nodefeatures]
-    verbs: [get, list, watch, create, update, patch]
+    # Some clusters let only those who may delete an object change its owners.
+    verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [earmark.dev]
     resources: [featuresets]
     verbs: [create]

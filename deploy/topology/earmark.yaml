@@ -172,12 +172,9 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get]
-  - apiGroups: [""]
-    resources: [pods]
-    verbs: [list, watch]
   - apiGroups: [topology.node.k8s.io]
     resources: [noderesourcetopologies]
-    verbs: [get, list, watch, create, update, patch]
+    verbs: [list, watch, create, patch, delete]
   - apiGroups: [""]
     resources: [nodes/configz]
     verbs: [get]
@@ -249,7 +246,8 @@ metadata:
 rules:
   - apiGroups: [nfd.k8s-sigs.io]
     resources: [nodefeatures]
-    verbs: [get, list, watch, create, update, patch]
+    # Some clusters let only those who may delete an object change its owners.
+    verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [earmark.dev]
     resources: [featuresets]
     verbs: [create]
