@@ -1,11 +1,13 @@
 .PHONY: e2e e2e-realnode realnode-programs print-control-plane
 
+HOST_ARCH = $(shell go env GOHOSTARCH)
+
 bin/e2e.test: FORCE
 	go test -c -o $@ ./test/e2e
 
 # The tests taint and label every node, so they never fall back on the current context.
 run-e2e = env HELM=$(HELM) bin/e2e.test -test.v -test.timeout 20m -test.run '$(E2E_RUN)' \
-	-chart charts/earmark -repository '$(IMAGE_REPOSITORY)' -tag '$(IMAGE_TAG)' -context '$(1)'
+	-repository '$(IMAGE_REPOSITORY)' -tag '$(IMAGE_TAG)' -context '$(1)'
 
 ifeq ($(E2E_CONTEXT),)
 e2e:
@@ -16,8 +18,8 @@ e2e: bin/e2e.test $(HELM)
 endif
 
 e2e-realnode: bin/e2e.test $(HELM)
-	$(MAKE) image ARCHS=$(shell go env GOHOSTARCH) IMAGE_TAG='$(IMAGE_TAG)'
-	hack/realnode/run $(IMAGE_ARCHIVE) $(call run-e2e,realnode)
+	$(MAKE) image ARCHS=$(HOST_ARCH) IMAGE_TAG='$(IMAGE_TAG)'
+	hack/realnode/run $(IMAGE_ARCHIVE) $(call run-e2e,realnode) -host-programs dist/linux_$(HOST_ARCH)
 
 # For hack/realnode/install, on a machine without micromamba.
 realnode-programs: $(addprefix $(CONTROL_PLANE)/,kube-apiserver kube-controller-manager kube-scheduler kubelet kubectl)

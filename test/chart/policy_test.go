@@ -69,6 +69,7 @@ func testOwnNodeOnly(t *testing.T, c *testenv.Cluster, account, kind, name strin
 		o.SetOwnerReferences(owners)
 		return o
 	}
+	change := func(o *object) error { return writer.Patch(ctx, o, client.Merge) }
 	label, neighbourLabel := report.NodeLabel(name), report.NodeLabel(neighbour.Name)
 	testenv.Eventually(t, func() error {
 		if !apierrors.IsForbidden(writer.Create(ctx, build(neighbour.Name, neighbourLabel), client.DryRunAll)) {
@@ -114,8 +115,7 @@ func testOwnNodeOnly(t *testing.T, c *testenv.Cluster, account, kind, name strin
 		"one of another Node":      {build(name, label, neighbour), build(name, label, node), "owned by another Node"},
 	} {
 		testenv.Must(t, c.Client.Create(ctx, test.before))
-		test.after.SetResourceVersion(test.before.GetResourceVersion())
-		wantAnswer(t, "updating: "+what, writer.Update(ctx, test.after), test.cause)
+		wantAnswer(t, "updating: "+what, change(test.after), test.cause)
 		testenv.Must(t, c.Client.Delete(ctx, test.before))
 	}
 
@@ -129,5 +129,5 @@ func testOwnNodeOnly(t *testing.T, c *testenv.Cluster, account, kind, name strin
 	testenv.Must(t, writer.Create(ctx, old))
 	testenv.Must(t, c.Client.Delete(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}))
 	old.SetOwnerReferences([]owner{register(t, c, name)})
-	wantAnswer(t, "following a Node that registered again", writer.Update(ctx, old), "")
+	wantAnswer(t, "following a Node that registered again", change(old), "")
 }
