@@ -2,10 +2,12 @@ package hostfs
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"earmark.dev/earmark/internal/feature"
 )
@@ -18,15 +20,8 @@ func Scan[T any](d Dir, dir string, read func(name string, device Dir) []T) (res
 		return nil, false
 	}
 	for _, name := range list.Names() {
-		var result []T
-		device, ok := Dir{list.at, new(error)}.Sub(name)
-		if ok {
-			result = read(name, device)
-		}
-		if (!ok && device.Err() == nil) || gone(list.at.String()+"/"+name) || (ok && gone(device.at.String())) {
-			continue
-		}
-		if d.Fail(device.Err()); d.Err() != nil {
+		result, err := readDevice(list.at, name, read)
+		if d.Fail(err); d.Err() != nil {
 			return nil, true
 		}
 		results = append(results, result...)
@@ -38,9 +33,58 @@ func Scan[T any](d Dir, dir string, read func(name string, device Dir) []T) (res
 	return results, true
 }
 
-func gone(path string) bool {
-	_, err := os.Lstat(path)
-	return errors.Is(err, fs.ErrNotExist)
+// readDevice reads one entry of list, again if the device was replaced meanwhile, as when its driver is reloaded.
+func readDevice[T any](list place, name string, read func(string, Dir) []T) ([]T, error) {
+	const attempts = 10
+	entry := list.String() + "/" + name
+	for range attempts {
+		before, err := identify(entry)
+		if err != nil {
+			return nil, unlessGone(err)
+		}
+		var result []T
+		device, ok := Dir{list, new(error)}.Sub(name)
+		if ok {
+			result = read(name, device)
+		}
+		after, err := identify(entry)
+		if err == nil && ok {
+			_, err = identify(device.at.String())
+		}
+		if err != nil {
+			return nil, unlessGone(err)
+		}
+		if before == after {
+			return result, device.Err()
+		}
+	}
+	return nil, fmt.Errorf("%s keeps being replaced", entry)
+}
+
+// identity tells a directory entry from a later one of the same name. sysfs does not reuse inode numbers, but other
+// file systems do. A directory's time is left out, because its content may change.
+type identity struct {
+	inode    uint64
+	linkTime int64
+}
+
+func identify(path string) (identity, error) {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return identity{}, err
+	}
+	id := identity{inode: info.Sys().(*syscall.Stat_t).Ino}
+	if info.Mode()&fs.ModeSymlink != 0 {
+		id.linkTime = info.ModTime().UnixNano()
+	}
+	return id, nil
+}
+
+func unlessGone(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 // Instances is Scan with at most one instance for each device: read returns nil to skip one.

@@ -69,7 +69,11 @@ func readLink(device hostfs.Dir, last link) link {
 		if widest > widestLink {
 			widest = last.max
 		}
-		return link{current: 0, max: widest}
+		if widest == 0 {
+			// It was already dead when the agent started. The port above it tells what it should have had.
+			widest, _ = device.Int("../max_link_width", syscall.EINVAL)
+		}
+		return link{current: 0, max: min(widest, widestLink)}
 	case widest > widestLink || current > widestLink:
 		return link{}
 	}
