@@ -107,7 +107,17 @@ func TestAgainstNFD(t *testing.T) {
 		{name: "spanning-device", host: spanningDevice(),
 			earmark: []string{"node-0 example.com/nic 2/2/1", "node-1 example.com/nic 1/1/0"},
 			nfd:     []string{"node-0 example.com/nic 2/2/2", "node-1 example.com/nic 1/1/-1"}},
-		{name: "gaps", host: gaps()},
+		{name: "gaps", host: gaps(),
+			earmark: []string{
+				"node-0 Node[] [{node-0 10} {node-2 20} {node-10 40}]",
+				"node-10 Node[] [{node-0 40} {node-2 30} {node-10 10}]", "node-10 cpu 0/0/0",
+				"node-2 Node[] [{node-0 20} {node-2 10} {node-10 30}]",
+			},
+			nfd: []string{
+				"node-0 Node[] [{node-0 10} {node-1 20} {node-2 40}]",
+				"node-1 Node[] []", "node-1 cpu 0/0/0",
+				"node-2 Node[] [{node-0 20} {node-1 10} {node-2 30}]",
+			}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			root := test.host.write(t)
