@@ -42,6 +42,7 @@ func New(program string) *cobra.Command {
 	}
 
 	add(forPeople, versionCommand())
+	add(inCluster, longRunning("cleanup-topology", "Delete the topology objects of this namespace, once its exporters have stopped", cleanupTopology))
 
 	return root
 }
