@@ -146,6 +146,7 @@ func without(lines, others []string) (rest []string) {
 func BenchmarkAgainstNFD(b *testing.B) {
 	c := startComparison(b)
 	testenv.Build(b, "earmark-topology")
+	time.Sleep(5 * time.Second) // Until a CRD is this old, the API server delays each create by 2 s.
 	for _, size := range []struct {
 		name string
 		host host
