@@ -5,6 +5,9 @@ package report
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
+	"slices"
+	"strings"
 
 	"earmark.dev/earmark/internal/feature"
 )
@@ -29,9 +32,28 @@ const (
 type Unreadable struct {
 	// Features are not to be trusted, though the report may still carry their last good value.
 	Features []string `json:"features,omitempty"`
-	// Origins are prefixes. A label whose origin starts with one is held if the report lacks it.
+	// Origins name the labels that are held if the report lacks them. See Covers.
 	Origins []string `json:"origins,omitempty"`
 	Reason  string   `json:"reason"`
+}
+
+// Covers reports whether labels of that origin could not be told. Origins are prefixes, except that
+// the name of one file or rule does not cover a longer name.
+func (u Unreadable) Covers(origin string) bool {
+	return slices.ContainsFunc(u.Origins, func(prefix string) bool {
+		if strings.Contains(prefix, "/") && !strings.HasSuffix(prefix, "/") {
+			return origin == prefix
+		}
+		return strings.HasPrefix(origin, prefix)
+	})
+}
+
+// Equal reports whether both say the same.
+func (r Report) Equal(o Report) bool {
+	return r.Features.Equal(o.Features) && maps.Equal(r.Labels, o.Labels) && maps.Equal(r.Origins, o.Origins) &&
+		slices.EqualFunc(r.Unreadable, o.Unreadable, func(a, b Unreadable) bool {
+			return a.Reason == b.Reason && slices.Equal(a.Features, b.Features) && slices.Equal(a.Origins, b.Origins)
+		})
 }
 
 // maxLabelValue is Kubernetes' limit; Node names may be longer.
