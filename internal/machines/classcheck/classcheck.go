@@ -15,6 +15,8 @@ import (
 	"earmark.dev/earmark/internal/machines/capi"
 )
 
+const checksDiscarded = "ChecksDiscarded"
+
 // ControlPlane is what is known of the object that a Cluster's spec.controlPlaneRef names.
 type ControlPlane struct {
 	// Unknown says why nobody can tell, if so. The control plane's check then stays as it is.
@@ -150,7 +152,7 @@ func (p *planner) deployment(path, name string, entry *clusterv1.MachineDeployme
 		return
 	}
 	if override != nil && reflect.ValueOf(*override).IsZero() && !reflect.ValueOf(class.Checks).IsZero() {
-		p.report("ChecksDiscarded", "%s.healthCheck: sets only maxInFlight, which discards all of the class's checks", path)
+		p.report(checksDiscarded, "%s.healthCheck: sets only maxInFlight, which discards all of the class's checks", path)
 	}
 	if name == "" {
 		p.report("ParentNotFound", "%s: has no MachineDeployment", path)
@@ -227,4 +229,10 @@ func (p *planner) fill(check *clusterv1.MachineHealthCheck) *clusterv1.MachineHe
 	check.OwnerReferences = []metav1.OwnerReference{capi.OwnerReference(clusterv1.ClusterKind, p.Cluster)}
 	check.Spec = p.wanted[check.Name]
 	return check
+}
+
+// Hazards is what is worth saying of a topology whose checks are kept by Cluster API's manager, which reports the
+// other problems itself.
+func Hazards(in Input) []capi.Notice {
+	return slices.DeleteFunc(Decide(in).Problems, func(n capi.Notice) bool { return n.Reason != checksDiscarded })
 }

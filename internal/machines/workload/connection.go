@@ -182,3 +182,8 @@ func (c *Connection) ReadAll(ctx context.Context) ([]*Node, error) { return c.so
 
 // Wrote tells the copy of a Node that the Writer has returned.
 func (c *Connection) Wrote(node *corev1.Node) { c.Nodes.Wrote(Compact(node)) }
+
+// Refused reports whether the cluster heard a request and turned it down.
+func Refused(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err)
+}
