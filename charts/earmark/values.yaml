@@ -188,6 +188,19 @@ operator:
 # Cluster API's Machine sync and health checks, for a management cluster.
 machines:
   enable: false
+  # auto leaves Cluster API's own work to its manager, if that is installed. The others are beside and take-over.
+  mode: auto
+  # Report health verdicts, but mark no Machine.
+  reportOnly: false
+  # Unanchored regular expressions for more keys to copy from Machines to Nodes, in every Cluster.
+  additionalSyncMachineLabels: []
+  additionalSyncMachineAnnotations: []
+  # The API groups of infrastructure machines and control planes, which are only read.
+  providerGroups: [infrastructure.cluster.x-k8s.io, controlplane.cluster.x-k8s.io]
+  # The templates and requests of external remediation, which may be read, created and deleted.
+  remediations:
+    - apiGroup: infrastructure.cluster.x-k8s.io
+      resources: [metal3remediationtemplates, metal3remediations]
   replicaCount: 1
   tolerations:
     - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}

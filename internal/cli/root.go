@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"earmark.dev/earmark/internal/daemon"
+	"earmark.dev/earmark/internal/machines"
 	"earmark.dev/earmark/internal/version"
 )
 
@@ -42,6 +43,7 @@ func New(program string) *cobra.Command {
 	}
 
 	add(forPeople, versionCommand())
+	add(inCluster, longRunning("machines", "Sync Cluster API Machines to their Nodes, and run MachineHealthChecks", machines.Run))
 	add(inCluster, longRunning("cleanup-topology", "Delete the topology objects of this namespace, once its exporters have stopped", cleanupTopology))
 
 	return root

@@ -122,7 +122,9 @@ func (c *controller) makeCaches() {
 		return []string{clusterKey(md, md.Spec.ClusterName).String()}
 	}, func(before, after *clusterv1.MachineDeployment) {
 		if !sameDefinition(before, after) {
-			eachSide(before, after, func(md *clusterv1.MachineDeployment) { c.with(clusterKey(md, md.Spec.ClusterName), (*loop).poolChanged) })
+			eachSide(before, after, func(md *clusterv1.MachineDeployment) {
+				c.with(clusterKey(md, md.Spec.ClusterName), (*loop).poolChanged)
+			})
 		}
 	})
 

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"earmark.dev/earmark/internal/daemon"
+	"earmark.dev/earmark/internal/leader"
 	"earmark.dev/earmark/internal/machines/presence"
 	"earmark.dev/earmark/internal/machines/syncpolicy"
 	"earmark.dev/earmark/internal/machines/workload"
@@ -96,5 +97,5 @@ func Run(ctx context.Context, args []string, out io.Writer) error {
 	if !o.leaderElect {
 		return c.run(ctx)
 	}
-	return daemon.Lead(ctx, config, name, c.run)
+	return leader.Run(ctx, config, name, c.run)
 }

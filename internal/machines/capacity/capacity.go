@@ -129,13 +129,10 @@ func (l *list) learn(samples []sample) {
 	if len(samples) == 0 {
 		return
 	}
-	counts, held := map[string]int{}, map[string]bool{}
+	counts := map[string]int{}
 	for _, s := range samples {
 		for _, entry := range s.entries {
 			counts[entry]++
-		}
-		for _, key := range s.held {
-			held[key] = true
 		}
 	}
 	varied, varies := l.Varies, []string(nil)
@@ -145,10 +142,6 @@ func (l *list) learn(samples []sample) {
 	l.Learned = nil
 	for _, entry := range slices.Sorted(maps.Keys(counts)) {
 		switch key := keyOf(entry); {
-		case held[key]:
-			if slices.Contains(varied, key) {
-				varies = append(varies, key)
-			}
 		case counts[entry] < len(samples):
 			varies = append(varies, key)
 		case len(samples) > 1 || !slices.Contains(varied, key) && !samples[0].looksUnique(entry):

@@ -21,11 +21,10 @@ var identifier = regexp.MustCompile(`(?i)(^|[^a-z])(serial|uuid|guid|wwn|asset.?
 type sample struct {
 	node    string
 	entries []string
-	// held has the keys whose source cannot tell whether they are still true.
-	held []string
 }
 
-// given reads a Node's tracking annotations. A Node that is not discovered yet says nothing of its pool.
+// given reads a Node's tracking annotations. A Node that is not discovered yet says nothing of its pool, and neither
+// does one on which anything is held: the Node does not record which keys those are.
 func given(node *corev1.Node) (labels, taints sample, ok bool) {
 	if node == nil || slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == v1alpha1.UndiscoveredTaint }) {
 		return labels, taints, false
@@ -35,38 +34,30 @@ func given(node *corev1.Node) (labels, taints sample, ok bool) {
 	for _, instance := range append(ledger.Instances(node.Annotations), "") {
 		names := ledger.NamesFor(instance)
 		l, err := names.Read(node.Annotations)
-		if err != nil {
+		if err != nil || !l.HeldSince.IsZero() {
 			return labels, taints, false
 		}
 		// With no record, the tracking annotations are NFD's own, and it writes them only for a node that has reported.
 		ok = ok || l.Reported || len(l.Owned) > 0 && !capi.Annotated(node, names.Record)
 		for key := range l.Owned {
-			keys[key] = !l.HeldSince.IsZero()
+			keys[key] = true
 		}
 	}
 	for _, origin := range syncpolicy.Origins(node) {
 		if origin.Pattern != "" {
-			keys[origin.Key] = false
+			keys[origin.Key] = true
 		}
 	}
-	for key, held := range keys {
+	for key := range keys {
 		switch value, present := nodeplan.Read(node, key); {
 		case !present:
 		case key.Kind == nodeplan.Label:
-			labels.add(key.Name+"="+value.Text, held)
+			labels.entries = append(labels.entries, key.Name+"="+value.Text)
 		case key.Kind == nodeplan.Taint:
-			taints.add(new(key.AsTaint(value.Text)).ToString(), held)
+			taints.entries = append(taints.entries, new(key.AsTaint(value.Text)).ToString())
 		}
 	}
 	return labels, taints, ok
-}
-
-func (s *sample) add(entry string, held bool) {
-	if held {
-		s.held = append(s.held, keyOf(entry))
-	} else {
-		s.entries = append(s.entries, entry)
-	}
 }
 
 // looksUnique guesses, for a pool with no second Node to compare with, whether an entry is true of this Node alone.

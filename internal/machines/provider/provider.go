@@ -76,7 +76,7 @@ func (f followed[T]) err() error {
 
 type kind struct {
 	followed[*object]
-	stop     context.CancelFunc
+	stop context.CancelFunc
 }
 
 // Tracker watches each kind from the first time that it is asked about.
