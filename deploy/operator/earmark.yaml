@@ -536,8 +536,8 @@ spec:
       messageExpression: "'metadata.name must be ' + variables.node + ', the node of this pod'"
     # A name too long for a label is written as long_<hash>, which names no Node. Without the label, an object is for no node.
     - expression: >-
-        variables.objects.all(o, o.metadata.?labels[?'nfd.node.kubernetes.io/node-name'].optMap(label,
-          size(variables.node) > 63 ? label.startsWith('long_') : label == variables.node).orValue(true))
+        variables.objects.all(o, o.metadata.?labels[?'nfd.node.kubernetes.io/node-name'].orValue(variables.node) == variables.node ||
+          size(variables.node) > 63 && o.metadata.labels['nfd.node.kubernetes.io/node-name'].startsWith('long_'))
       reason: Forbidden
       messageExpression: "'the label nfd.node.kubernetes.io/node-name must name ' + variables.node + ', the node of this pod'"
     # A Node owner is checked by name alone. A Node that registers again has a UID that the token will not carry for

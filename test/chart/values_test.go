@@ -71,6 +71,7 @@ func TestBadValuesNameTheField(t *testing.T) {
 		"gc.interval=hourly":                    "/gc/interval",
 		"master.instance=-x":                    "/master/instance",
 		"worker.port=0":                         "/worker/port",
+		"nameOverride=My NFD":                   "/nameOverride",
 		"worker.labels.tier=1":                  "/worker/labels/tier",
 		"image.tag=1":                           "/image/tag",
 		"topologyUpdater.kubeletStateDir=state": "/topologyUpdater/kubeletStateDir",
