@@ -154,11 +154,9 @@ func (d Dir) Exists(name string) bool {
 
 // Link returns the last part of the target of a symbolic link, or "" if there is no such link.
 func (d Dir) Link(name string) string {
-	parent, ok := d, true
-	if dir := path.Dir(name); dir != "." {
-		if parent, ok = d.Sub(dir); !ok {
-			return ""
-		}
+	parent, ok := d.Sub(path.Dir(name))
+	if !ok {
+		return ""
 	}
 	target, err := os.Readlink(parent.at.String() + "/" + path.Base(name))
 	if errors.Is(err, unix.EINVAL) || !parent.found(name, err) {

@@ -79,7 +79,7 @@ func (p place) read(name string) ([]byte, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: file.String(), Err: err}
 	}
-	defer unix.Close(fd) //nolint:errcheck // Nothing was written.
+	defer unix.Close(fd)
 
 	var content bytes.Buffer
 	for {
