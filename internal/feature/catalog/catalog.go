@@ -124,3 +124,12 @@ func All() []Feature {
 		{Name: "usb.device", Kinds: instances, Elements: of("class device serial vendor"), Description: "USB devices"},
 	}
 }
+
+// Names returns the name of every built-in feature, in order.
+func Names() []string {
+	var names []string
+	for _, f := range All() {
+		names = append(names, f.Name)
+	}
+	return names
+}
