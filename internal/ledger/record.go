@@ -11,7 +11,7 @@ import (
 // formatVersion changes only with a migration in Read; see docs/architecture.md.
 const formatVersion = 1
 
-// Memory is what must survive a restart, apart from the keys. Times are whole seconds.
+// Memory is what must survive a restart, apart from the keys.
 type Memory struct {
 	// Reported is set once the node's own NodeFeature has been seen whole. From then on its absence holds labels.
 	Reported bool `json:"reported,omitzero"`

@@ -1,0 +1,150 @@
+package decide
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"earmark.dev/earmark/internal/ledger"
+	"earmark.dev/earmark/internal/nodeplan"
+	"earmark.dev/earmark/internal/policy"
+	"earmark.dev/earmark/internal/report"
+)
+
+// Sources are ranked in the order in which they speak, and the highest wins. These ranks are set apart.
+const (
+	// rankAllClear is a condition's status where its rule does not match. Any other word beats it.
+	rankAllClear = -1
+	// rankUnplaced is a source that cannot be told, and whose place is not known either.
+	rankUnplaced = math.MaxInt - 1
+	// rankAlarm is a condition whose rule matches. No other rule's doubt hides a problem.
+	rankAlarm = math.MaxInt
+)
+
+// offer is the winning word on a key.
+type offer struct {
+	value  nodeplan.Value
+	source ledger.Source
+	rank   int
+	// beaten are the other sources that give the key.
+	beaten []ledger.Source
+	// void is set if the winner's value cannot be written. The key does not fall back to another source.
+	void bool
+}
+
+func (p *pass) offer(key nodeplan.Key, value nodeplan.Value, source ledger.Source, rank int) {
+	next := offer{value: value, source: source, rank: rank}
+	old, contested := p.offers[key]
+	switch {
+	case !contested:
+		p.order = append(p.order, key)
+	case old.rank > rank:
+		next = old
+		next.beaten = append(old.beaten, source)
+	default:
+		next.beaten = append(old.beaten, old.source)
+	}
+	p.offers[key] = next
+}
+
+// qualified yields the keys of one map. If it has a name both bare and with the default domain, the latter wins.
+func (p *pass) qualified(kind nodeplan.Kind, all iter.Seq2[string, string], has func(string) bool, yield func(key nodeplan.Key, written, value string)) {
+	for written, value := range all {
+		if name := p.policy.Qualify(written); name == written || !has(name) {
+			yield(nodeplan.Key{Kind: kind, Name: name}, written, value)
+		}
+	}
+}
+
+func (p *pass) eachInMap(kind nodeplan.Kind, m map[string]string, yield func(nodeplan.Key, string)) {
+	if len(m) > 0 {
+		has := func(name string) bool { _, ok := m[name]; return ok }
+		p.qualified(kind, maps.All(m), has, func(key nodeplan.Key, _, value string) { yield(key, value) })
+	}
+}
+
+func (p *pass) offerReports() {
+	for rank, o := range p.reports.speaking {
+		denied := p.policy.Config.Restrictions.DenyNodeFeatureLabels && (o.Namespace != p.policy.Namespace || o.Name != p.in.Node.Name)
+		has := func(name string) bool { _, ok := o.Labels.Get(name); return ok }
+		p.qualified(nodeplan.Label, o.Labels.All(), has, func(key nodeplan.Key, written, value string) {
+			if source := p.labelSource(o, written); denied {
+				p.skip(key, source, fmt.Errorf("%w by restrictions.denyNodeFeatureLabels", policy.ErrFiltered))
+			} else {
+				p.offer(key, nodeplan.Value{Text: value}, source, rank)
+			}
+		})
+	}
+}
+
+func (p *pass) labelSource(o *report.Object, written string) ledger.Source {
+	if o != p.reports.own {
+		return vendorSource(o)
+	}
+	if origin, ok := o.Origins.Get(written); ok {
+		return ledger.FromAgent.Source(origin)
+	}
+	return ledger.Builtin
+}
+
+// settleValues resolves each winner's @ value and checks it. A key whose value is bad or unknown keeps its last good one.
+func (p *pass) settleValues() {
+	for _, key := range p.order {
+		o := p.offers[key]
+		if err := p.policy.Allows(key); err != nil {
+			p.skip(key, o.source, err)
+			delete(p.offers, key)
+			continue
+		}
+		if (key.Kind == nodeplan.Label || key.Kind == nodeplan.Resource) && strings.HasPrefix(o.value.Text, "@") {
+			resolved, found, unknown := p.out.Result.Resolve(o.value.Text)
+			switch {
+			case unknown != nil:
+				p.void(key, o, Note{Reason: unknown.Text, Fault: unknown.Error})
+				continue
+			case !found:
+				p.skip(key, o.source, fmt.Errorf("%w because the node has no %s", policy.ErrFiltered, o.value.Text))
+				o.void = true
+				p.offers[key] = o
+				continue
+			}
+			o.value.Text = resolved
+			p.offers[key] = o
+		}
+		// What is on the Node has passed the API server's checks, which spares the regexps in a steady state.
+		if key.Kind == nodeplan.Label && p.carries(key, o.value) {
+			continue
+		}
+		if err := errors.Join(policy.CheckName(key), policy.CheckValue(key, o.value.Text)); err != nil {
+			p.void(key, o, Note{Reason: strings.ReplaceAll(err.Error(), "\n", "; "), Fault: true})
+		}
+	}
+	p.order = slices.DeleteFunc(p.order, func(key nodeplan.Key) bool { _, ok := p.offers[key]; return !ok })
+}
+
+func (p *pass) void(key nodeplan.Key, o offer, note Note) {
+	note.Key, note.Source = key, o.source
+	p.out.Skipped = append(p.out.Skipped, note)
+	o.void = true
+	p.offers[key] = o
+	p.doubts.values = with(p.doubts.values, key, doubt{source: o.source, rank: rankAlarm, reason: fmt.Sprintf("%s: %s: %s", o.source.Describe(), key, note.Reason)})
+}
+
+func (p *pass) skip(key nodeplan.Key, source ledger.Source, why error) {
+	p.out.Skipped = append(p.out.Skipped, Note{Key: key, Source: source, Reason: why.Error(), Fault: !errors.Is(why, policy.ErrFiltered)})
+}
+
+// carries reports whether the Node has that value already.
+func (p *pass) carries(key nodeplan.Key, value nodeplan.Value) bool {
+	found, ok := nodeplan.Read(p.in.Node, key)
+	return ok && key.Kind.Same(nodeplan.Value{Text: found.Text}, nodeplan.Value{Text: value.Text})
+}
+
+func (p *pass) owns(key nodeplan.Key) bool {
+	_, ok := p.out.Desired.Owned[key]
+	return ok
+}
