@@ -19,6 +19,7 @@ type Set struct {
 	UID             types.UID
 	ResourceVersion string
 	Created         time.Time
+	Deleting bool
 	// Features is nil, and Fault says why, if the content is not what the name promises.
 	Features feature.Map
 	Fault    error
@@ -32,7 +33,7 @@ type WireFeatureSet struct {
 
 // ShrinkFeatureSet checks and decodes a set.
 func (s *Store) ShrinkFeatureSet(w *WireFeatureSet) *Set {
-	set := &Set{NamespacedName: types.NamespacedName{Namespace: w.Namespace, Name: w.Name}, UID: w.UID, ResourceVersion: w.ResourceVersion, Created: w.CreationTimestamp.Time}
+	set := &Set{NamespacedName: types.NamespacedName{Namespace: w.Namespace, Name: w.Name}, UID: w.UID, ResourceVersion: w.ResourceVersion, Created: w.CreationTimestamp.Time, Deleting: w.DeletionTimestamp != nil}
 	set.Features, set.Fault = report.OpenSet(s.interner, w.Name, w.Spec.Content)
 	return set
 }

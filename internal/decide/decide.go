@@ -64,8 +64,9 @@ type Decision struct {
 	HeldSince time.Time
 	NewHold   bool
 
-	// Reporting is set if the node's own NodeFeature is there. Silent is set if the pod that wrote it has stopped.
-	Reporting, Silent bool
+	// Reporting is set if the node's own NodeFeature is there, and Lost if it once was and is not.
+	// Silent is set if the pod that wrote it has stopped.
+	Reporting, Lost, Silent bool
 	// Refused are the demands that the brake turned down. Coming will be made after a delay or a toleration.
 	Refused, Coming []brake.Demand
 	// Wake, unless zero, is when the decision changes with nothing but time.

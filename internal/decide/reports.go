@@ -79,7 +79,7 @@ func (p *pass) gatherReports() {
 		p.out.Silent = r.own.Namespace == p.policy.Namespace && r.own.PodUID != "" && p.in.PodGone != nil && p.in.PodGone(r.own.PodUID)
 		return
 	}
-	r.view.RestUnknown = r.lost
+	r.view.RestUnknown, p.out.Lost = r.lost, p.before.Reported
 	if p.before.Reported {
 		// What a vendor adds to a built-in feature is only a part of it.
 		for name := range r.view.Sets {

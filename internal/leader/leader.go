@@ -2,6 +2,7 @@
 package leader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,9 +19,22 @@ import (
 	"earmark.dev/earmark/internal/daemon"
 )
 
-// Run calls work once this process holds the named Lease in its own namespace. The Lease is given up only after work
-// has returned. Losing it ends work's context, and is an error.
+// Election is how a Lease is contended for.
+type Election struct {
+	Lease                                     string
+	LeaseDuration, RenewDeadline, RetryPeriod time.Duration
+	// Observed, if set, is called whenever the Lease is seen to have a new holder.
+	Observed func(holder string)
+}
+
+// Run is Election.Run with Kubernetes' usual timing.
 func Run(ctx context.Context, config *rest.Config, lease string, work func(context.Context) error) error {
+	return Election{Lease: lease, LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 2 * time.Second}.Run(ctx, config, work)
+}
+
+// Run calls work once this process holds the Lease in its own namespace. The Lease is given up only after work
+// has returned. Losing it ends work's context, and is an error.
+func (e Election) Run(ctx context.Context, config *rest.Config, work func(context.Context) error) error {
 	namespace, err := daemon.Namespace()
 	if err != nil {
 		return err
@@ -29,8 +43,10 @@ func Run(ctx context.Context, config *rest.Config, lease string, work func(conte
 	if err != nil {
 		return err
 	}
+	// A container that restarts in the same pod is the only one of that name, and need not wait for its own Lease to run out.
+	identity := cmp.Or(os.Getenv("NODE_NAME"), host) + "_" + cmp.Or(os.Getenv("POD_UID"), string(uuid.NewUUID()))
 	config = rest.CopyConfig(config)
-	config.Timeout = 5 * time.Second // One request that hangs must not use up the time to renew.
+	config.Timeout = e.RenewDeadline / 2 // One request that hangs must not use up the time to renew.
 	client, err := coordinationclient.NewForConfig(config)
 	if err != nil {
 		return err
@@ -38,11 +54,11 @@ func Run(ctx context.Context, config *rest.Config, lease string, work func(conte
 	elected := make(chan context.Context, 1)
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
 		Lock: &resourcelock.LeaseLock{
-			LeaseMeta: metav1.ObjectMeta{Namespace: namespace, Name: lease}, Client: client,
-			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())},
+			LeaseMeta: metav1.ObjectMeta{Namespace: namespace, Name: e.Lease}, Client: client,
+			LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
 		},
-		LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 2 * time.Second, ReleaseOnCancel: true,
-		Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: func(term context.Context) { elected <- term }, OnStoppedLeading: func() {}},
+		LeaseDuration: e.LeaseDuration, RenewDeadline: e.RenewDeadline, RetryPeriod: e.RetryPeriod, ReleaseOnCancel: true,
+		Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: func(term context.Context) { elected <- term }, OnStoppedLeading: func() {}, OnNewLeader: e.Observed},
 	})
 	if err != nil {
 		return err
@@ -67,7 +83,7 @@ func Run(ctx context.Context, config *rest.Config, lease string, work func(conte
 		defer cancel()
 		context.AfterFunc(term, cancel)
 		if err = work(workCtx); term.Err() != nil {
-			return errors.Join(err, fmt.Errorf("lost the Lease %s/%s", namespace, lease))
+			return errors.Join(err, fmt.Errorf("lost the Lease %s/%s", namespace, e.Lease))
 		}
 		return err
 	}

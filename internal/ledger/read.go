@@ -106,6 +106,18 @@ func (n Names) Read(annotations map[string]string) (Ledger, error) {
 	return l, nil
 }
 
+// ReadMemory parses a record's text for its Memory alone. A record that cannot be read remembers nothing.
+func ReadMemory(text string) Memory {
+	var r struct {
+		Version int `json:"v"`
+		Memory
+	}
+	if text == "" || json.Unmarshal([]byte(text), &r) != nil || r.Version != formatVersion {
+		return Memory{}
+	}
+	return r.Memory
+}
+
 func (n Names) readRecord(annotations map[string]string) (record, error) {
 	text, ok := annotations[n.Record]
 	if !ok {
