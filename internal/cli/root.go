@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"earmark.dev/earmark/internal/cli/prunecmd"
+	"earmark.dev/earmark/internal/controller"
 	"earmark.dev/earmark/internal/daemon"
 	"earmark.dev/earmark/internal/machines"
 	"earmark.dev/earmark/internal/version"
@@ -42,7 +44,9 @@ func New(program string) *cobra.Command {
 		root.AddCommand(c)
 	}
 
+	add(forPeople, prunecmd.New())
 	add(forPeople, versionCommand())
+	add(inCluster, longRunning("controller", "Keep Nodes true to their features and the rules", controller.Run))
 	add(inCluster, longRunning("machines", "Sync Cluster API Machines to their Nodes, and run MachineHealthChecks", machines.Run))
 	add(inCluster, longRunning("cleanup-topology", "Delete the topology objects of this namespace, once its exporters have stopped", cleanupTopology))
 

@@ -68,7 +68,9 @@ func (e *Evaluator) decide(node string, now time.Time, admit func(brake.Demand) 
 }
 
 // Limit is how many nodes a demand may disrupt in an hour.
-func (e *Evaluator) Limit(d brake.Demand) int { return e.decider.Limit(e.Rules.Rules, d, e.store.Fleet()) }
+func (e *Evaluator) Limit(d brake.Demand) int {
+	return e.decider.Limit(e.Rules.Rules, d, e.store.Fleet())
+}
 
 // Need is the limit that would let all of a demand through.
 func (e *Evaluator) Need(d brake.Demand) int { return e.line.Need(d) }

@@ -19,7 +19,7 @@ type Set struct {
 	UID             types.UID
 	ResourceVersion string
 	Created         time.Time
-	Deleting bool
+	Deleting        bool
 	// Features is nil, and Fault says why, if the content is not what the name promises.
 	Features feature.Map
 	Fault    error

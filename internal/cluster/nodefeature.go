@@ -30,7 +30,9 @@ func (s *Store) ShrinkNodeFeature(w *WireNodeFeature) *report.Object {
 		Labels: feature.NewPairs(w.Spec.Labels),
 	}
 	o.Annotate(w.Labels, w.Annotations)
-	if i := slices.IndexFunc(w.OwnerReferences, func(r metav1.OwnerReference) bool { return r.Kind == "Node" && r.APIVersion == "v1" && r.Name == o.Node }); i >= 0 {
+	if i := slices.IndexFunc(w.OwnerReferences, func(r metav1.OwnerReference) bool {
+		return r.Kind == "Node" && r.APIVersion == "v1" && r.Name == o.Node
+	}); i >= 0 {
 		o.OwnerNode = w.OwnerReferences[i].UID
 	}
 	var err error

@@ -35,7 +35,7 @@ type program struct {
 
 	// watcher and nodes are set while this replica leads. A standby holds no cache.
 	watcher   atomic.Pointer[cluster.Watcher]
-	nodes atomic.Pointer[node.Controller]
+	nodes     atomic.Pointer[node.Controller]
 	sawLeader atomic.Bool
 }
 

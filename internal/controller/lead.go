@@ -20,20 +20,15 @@ import (
 	"earmark.dev/earmark/internal/controller/heal"
 	"earmark.dev/earmark/internal/controller/node"
 	"earmark.dev/earmark/internal/controller/rulestatus"
-	"earmark.dev/earmark/internal/rule/cel"
 )
 
 // lead fills the caches and runs the controllers until ctx ends. The caches begin only now,
 // so that none can be older than what the last leader wrote.
 func (p *program) lead(ctx context.Context) error {
-	lang, err := cel.New()
-	if err != nil {
-		return err
-	}
 	var running sync.WaitGroup
 	defer running.Wait()
 	store := cluster.NewStore(p.policy)
-	watcher := cluster.NewWatcher(store, p.clients, lang)
+	watcher := cluster.NewWatcher(store, p.clients, nil)
 	p.watcher.Store(watcher)
 	running.Go(func() { watcher.Run(ctx) })
 	select {

@@ -49,7 +49,9 @@ func (n Names) Entries(l Ledger, taintOrder []nodeplan.Key, held string) []nodep
 
 	var tracking [nodeplan.Condition]string
 	entries := make([]nodeplan.Entry, 0, len(tracking)+4)
-	entry := func(name, text string) { entries = append(entries, nodeplan.Entry{Name: name, Text: text, Absent: text == ""}) }
+	entry := func(name, text string) {
+		entries = append(entries, nodeplan.Entry{Name: name, Text: text, Absent: text == ""})
+	}
 	for kind, list := range names {
 		tracking[kind] = strings.Join(list, ",")
 		entry(n.Tracking[kind], tracking[kind])

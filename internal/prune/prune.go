@@ -102,7 +102,9 @@ func (p pruner) node(ctx context.Context, cached *cluster.Node) ([]nodeplan.Chan
 	if err != nil || p.dryRun {
 		return changes, err
 	}
-	retriable := func(err error) bool { return ctx.Err() == nil && !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) }
+	retriable := func(err error) bool {
+		return ctx.Err() == nil && !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err)
+	}
 	return changes, retry.OnError(wait.Backoff{Duration: 10 * time.Millisecond, Factor: 3, Jitter: 0.2, Steps: 6}, retriable, func() (err error) {
 		if node == nil {
 			fresh, err := p.clients.Core.Nodes().Get(ctx, cached.Name, metav1.GetOptions{})

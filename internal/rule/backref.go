@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	nfd "sigs.k8s.io/node-feature-discovery/api/nfd/v1alpha1"
+
+	"earmark.dev/earmark/internal/feature"
 )
 
 // backrefs is rule.matched, read straight from the outcomes so far.
@@ -14,6 +16,16 @@ type backrefs struct {
 	earlier []Outcome
 	// group is the object whose rules are seen if the reader is in a NodeFeatureGroup, and otherwise nil.
 	group *Object
+	// lost is set if rules are missing from the program, which could have given any key that the others do not.
+	lost *Cause
+}
+
+// lostRules reads the caller's word on that from the unknown features.
+func lostRules(features feature.View) *Cause {
+	if why, ok := features.Unknown[Matched]; ok {
+		return unreadable(Matched, why)
+	}
+	return nil
 }
 
 // entry is one key of rule.matched: what the rules that could be told gave, and what later ones may have.
@@ -33,7 +45,7 @@ func (b backrefs) sees(r *Rule) bool { return r.Object.group() == b.group }
 
 // exists is false for the first rule, which as in NFD finds no such feature at all.
 func (b backrefs) exists() bool {
-	return slices.ContainsFunc(b.earlier, func(o Outcome) bool { return b.sees(o.Rule) })
+	return b.lost != nil || slices.ContainsFunc(b.earlier, func(o Outcome) bool { return b.sees(o.Rule) })
 }
 
 func (b backrefs) lookup(key string) entry {
@@ -53,6 +65,9 @@ func (b backrefs) lookup(key string) entry {
 		if e.present {
 			break
 		}
+	}
+	if b.lost != nil && !e.present {
+		e.doubt = &doubt{cause: b.lost, anyValue: true}
 	}
 	if d := e.doubt; d != nil && e.present && !d.anyValue && !slices.ContainsFunc(d.values, func(v string) bool { return v != e.value }) {
 		e.doubt = nil
@@ -140,7 +155,7 @@ func (b backrefs) match(t *term, into *capture) truth {
 }
 
 func (b backrefs) matchNames(x *test, into *capture) truth {
-	var result truth
+	result := truth{cause: b.lost}
 	keys, open := b.keys()
 	for _, key := range keys {
 		hit := x.onValue(key, true)
@@ -166,6 +181,9 @@ func (b backrefs) matchNames(x *test, into *capture) truth {
 // read returns those keys for an expression, or all of them if keys is nil.
 func (b backrefs) read(keys []string) (map[string]string, *Cause) {
 	if keys == nil {
+		if b.lost != nil {
+			return nil, b.lost
+		}
 		var open []*Rule
 		if keys, open = b.keys(); len(open) > 0 {
 			return nil, open[0].clouds()

@@ -81,12 +81,12 @@ type evaluation struct {
 // Evaluate runs every rule.
 func (p *Program) Evaluate(in Input) Result {
 	outcomes := make([]Outcome, len(p.rules))
-	e := evaluation{in: in}
+	e, lost := evaluation{in: in}, lostRules(in.Features)
 	i := 0
 	for _, object := range p.objects {
 		selected := e.selects(object)
 		for _, r := range object.Rules {
-			e.backrefs = backrefs{program: p, earlier: outcomes[:i], group: object.group()}
+			e.backrefs = backrefs{program: p, earlier: outcomes[:i], group: object.group(), lost: lost}
 			e.decide(r, selected, &outcomes[i])
 			if in.Trace {
 				outcomes[i].Trace = e.trace(r, selected)

@@ -100,7 +100,7 @@ func (r Result) Resolve(value string) (resolved string, found bool, unknown *Cau
 		if r.program == nil {
 			return "", false, nil
 		}
-		e := backrefs{program: r.program, earlier: r.Outcomes}.lookup(element)
+		e := backrefs{program: r.program, earlier: r.Outcomes, lost: lostRules(r.features)}.lookup(element)
 		if e.doubt != nil {
 			return "", false, e.doubt.cause
 		}

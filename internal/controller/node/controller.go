@@ -40,7 +40,7 @@ type Controller struct {
 	settling map[string]time.Time
 	// withheld are the nodes that wait for a toleration, and contested those that another writer is left to.
 	withheld, contested map[string]bool
-	told map[string]string
+	told                map[string]string
 	// working has the time at which each pass under way began.
 	working map[string]time.Time
 }

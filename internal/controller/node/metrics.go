@@ -14,9 +14,9 @@ import (
 
 // Metrics has no label that grows with nodes or rules. Names that mean what they do in NFD are NFD's.
 type Metrics struct {
-	requests, updates, failures, ruleErrors                prometheus.Counter
-	rejected                                               map[nodeplan.Kind]prometheus.Counter
-	evaluation, write                                      prometheus.Histogram
+	requests, updates, failures, ruleErrors              prometheus.Counter
+	rejected                                             map[nodeplan.Kind]prometheus.Counter
+	evaluation, write                                    prometheus.Histogram
 	nodes, held, silent, contested, failingRules, braked prometheus.Gauge
 }
 
@@ -26,7 +26,9 @@ func NewMetrics(registry prometheus.Registerer) *Metrics {
 	counter := func(name, help string) prometheus.Counter {
 		return with.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
 	}
-	gauge := func(name, help string) prometheus.Gauge { return with.NewGauge(prometheus.GaugeOpts{Name: name, Help: help}) }
+	gauge := func(name, help string) prometheus.Gauge {
+		return with.NewGauge(prometheus.GaugeOpts{Name: name, Help: help})
+	}
 	seconds := func(name, help string, shortest float64) prometheus.Histogram {
 		return with.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(shortest, 3, 9)})
 	}
