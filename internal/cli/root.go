@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"earmark.dev/earmark/internal/cli/hostcmd"
 	"earmark.dev/earmark/internal/cli/prunecmd"
 	"earmark.dev/earmark/internal/controller"
 	"earmark.dev/earmark/internal/daemon"
@@ -45,6 +46,9 @@ func New(program string) *cobra.Command {
 	}
 
 	add(forPeople, prunecmd.New())
+	add(forPeople, hostcmd.Features(nil))
+	add(forPeople, hostcmd.Labels())
+	add(forPeople, hostcmd.Export())
 	add(forPeople, versionCommand())
 	add(inCluster, longRunning("controller", "Keep Nodes true to their features and the rules", controller.Run))
 	add(inCluster, longRunning("machines", "Sync Cluster API Machines to their Nodes, and run MachineHealthChecks", machines.Run))
