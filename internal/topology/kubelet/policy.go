@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/klog/v2"
@@ -96,8 +98,15 @@ func readPolicyFile(path string) (Policy, error) {
 	if len(documents) == 0 {
 		return Policy{}, fmt.Errorf("%s is empty", path)
 	}
-	if kind, ok := documents[0].Find("kind"); ok && kind.Text() != "KubeletConfiguration" {
-		return Policy{}, kind.Errorf("want KubeletConfiguration, got %q", kind.Text())
+	// No kubelet runs with other values, so such a file is not the one in use.
+	for key, allowed := range map[string][]string{
+		"kind":                  {"KubeletConfiguration"},
+		"topologyManagerPolicy": {"none", "best-effort", "restricted", "single-numa-node"},
+		"topologyManagerScope":  {"container", "pod"},
+	} {
+		if v, ok := documents[0].Find(key); ok && v.Text() != "" && !slices.Contains(allowed, v.Text()) {
+			return Policy{}, v.Errorf("want %s, got %q", strings.Join(allowed, " or "), v.Text())
+		}
 	}
 	var policy Policy
 	// The warnings are about the kubelet's other settings.

@@ -136,6 +136,7 @@ func TestPolicyFile(t *testing.T) {
 		"kind: KubeletConfiguration\nmaxPods: 10\n":                                "{none container}",
 		"\ufefftopologyManagerPolicy: restricted\r\ntopologyManagerScope: pod\r\n": "{restricted pod}",
 		`{"kind": "KubeletConfiguration", "topologyManagerPolicy": "best-effort"}`: "{best-effort container}",
+		"topologyManagerScope: Pod\n":                                              `file:1: topologyManagerScope: want container or pod, got "Pod"`,
 		"apiVersion: v1\nkind: Config\n":                                           `kind: want KubeletConfiguration, got "Config"`,
 		"kind: KubeletConfiguration\ntopologyManagerPolicy: [restricted]\n":        "file:2: topologyManagerPolicy",
 		"": "file is empty",
