@@ -28,6 +28,10 @@ const (
 	longestPause = 30 * time.Second
 )
 
+func topologies() mirror.Resource {
+	return mirror.Resource{GroupVersionResource: nrt.SchemeGroupVersion.WithResource("noderesourcetopologies")}
+}
+
 // stored is a NodeResourceTopology as the API server has it.
 type stored struct {
 	mirror.Meta `json:"metadata"`
@@ -70,7 +74,7 @@ type publisher struct {
 
 func newPublisher(client rest.Interface, node string, pod owner.Pod) *publisher {
 	p := &publisher{client: client, node: node, pod: pod}
-	p.mirror = mirror.New(mirror.JSON(client, owner.Topologies().Named(node), func(s *stored) *stored { return s }), mirror.Sink[*stored]{
+	p.mirror = mirror.New(mirror.JSON(client, topologies().Named(node), func(s *stored) *stored { return s }), mirror.Sink[*stored]{
 		Replace: func(all []*stored) { p.live.Store(append(all, nil)[0]) },
 		Put:     p.live.Store,
 		Remove:  func(*stored) { p.live.Store(nil) },
@@ -143,9 +147,9 @@ func (p *publisher) write(ctx context.Context, live *stored, c content) error {
 	if err != nil {
 		return err
 	}
-	request := p.client.Post().AbsPath(owner.Topologies().Path())
+	request := p.client.Post().AbsPath(topologies().Path())
 	if live != nil {
-		request = p.client.Patch(types.MergePatchType).AbsPath(owner.Topologies().Path(p.node))
+		request = p.client.Patch(types.MergePatchType).AbsPath(topologies().Path(p.node))
 	}
 	if err := request.Body(body).Do(ctx).Error(); err != nil {
 		return fmt.Errorf("writing NodeResourceTopology %s: %w", p.node, err)

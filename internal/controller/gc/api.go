@@ -9,12 +9,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
-	nfd "sigs.k8s.io/node-feature-discovery/api/nfd/v1alpha1"
 
-	earmark "earmark.dev/earmark/api/v1alpha1"
+	"earmark.dev/earmark/internal/cluster"
 	"earmark.dev/earmark/internal/mirror"
 	"earmark.dev/earmark/internal/report"
 	"earmark.dev/earmark/internal/topology/owner"
@@ -22,14 +20,8 @@ import (
 
 const requestTimeout = 2 * time.Minute
 
-func (k kind) resource() mirror.Resource {
-	return mirror.Resource{MetadataOnly: true, GroupVersionResource: map[kind]schema.GroupVersionResource{
-		node:        corev1.SchemeGroupVersion.WithResource("nodes"),
-		pod:         corev1.SchemeGroupVersion.WithResource("pods"),
-		nodeFeature: nfd.SchemeGroupVersion.WithResource("nodefeatures"),
-		featureSet:  {Group: earmark.Group, Version: "v1alpha1", Resource: "featuresets"},
-		topology:    owner.Topologies().GroupVersionResource,
-	}[k]}
+func core(plural string) mirror.Resource {
+	return mirror.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource(plural), MetadataOnly: true}
 }
 
 // api makes the live requests. It reads only metadata.
@@ -49,14 +41,14 @@ func (a api) each(ctx context.Context, r mirror.Resource, visit func(*mirror.Met
 // ownerExists looks for the pod or Node whose absence made g garbage.
 func (a api) ownerExists(ctx context.Context, g garbage) (bool, error) {
 	if g.pod != (owner.Pod{}) {
-		pods, found := pod.resource().In(g.pod.Namespace), false
+		pods, found := core("pods").In(g.pod.Namespace), false
 		pods.FieldSelector = "spec.nodeName=" + g.node
 		err := a.each(ctx, pods, func(m *mirror.Metadata) { found = found || m.UID == g.pod.UID })
 		return found, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	_, err := mirror.Get[mirror.Metadata](ctx, a.client, node.resource(), g.node)
+	_, err := mirror.Get[mirror.Metadata](ctx, a.client, core("nodes"), g.node)
 	if apierrors.IsNotFound(err) {
 		return false, nil
 	}
@@ -65,7 +57,7 @@ func (a api) ownerExists(ctx context.Context, g garbage) (bool, error) {
 
 // references reads, in one list, what the NodeFeatures in these namespaces refer to.
 func (a api) references(ctx context.Context, namespaces sets.Set[string]) (references, error) {
-	from := nodeFeature.resource()
+	from := cluster.NodeFeature.Metadata()
 	if len(namespaces) == 1 {
 		from = from.In(namespaces.UnsortedList()[0])
 	}
@@ -84,7 +76,7 @@ func (a api) delete(ctx context.Context, o object) error {
 	if err != nil {
 		return err
 	}
-	err = a.client.Delete().AbsPath(o.kind.resource().In(o.namespace).Path(o.name)).Body(body).Timeout(requestTimeout).Do(ctx).Error()
+	err = a.client.Delete().AbsPath(o.kind.Resource().In(o.namespace).Path(o.name)).Body(body).Timeout(requestTimeout).Do(ctx).Error()
 	if err != nil {
 		return fmt.Errorf("deleting %s: %w", o, err)
 	}

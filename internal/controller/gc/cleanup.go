@@ -11,6 +11,7 @@ import (
 	"k8s.io/klog/v2"
 
 	earmark "earmark.dev/earmark/api/v1alpha1"
+	"earmark.dev/earmark/internal/cluster"
 	"earmark.dev/earmark/internal/mirror"
 )
 
@@ -46,7 +47,7 @@ func RemoveTopologies(ctx context.Context, client rest.Interface, namespace stri
 func TryRemoveTopologies(ctx context.Context, client rest.Interface, namespace string) (int, error) {
 	api := api{client}
 	running := 0
-	exporters := pod.resource().In(namespace)
+	exporters := core("pods").In(namespace)
 	exporters.LabelSelector = earmark.ComponentLabel + "=" + earmark.ComponentTopology
 	err := api.each(ctx, exporters, func(p *mirror.Metadata) {
 		if p.DeletionTimestamp == nil || time.Since(p.DeletionTimestamp.Time) < abandonedAfter {
@@ -61,7 +62,7 @@ func TryRemoveTopologies(ctx context.Context, client rest.Interface, namespace s
 	}
 
 	var ours []object
-	err = api.each(ctx, topology.resource(), func(m *mirror.Metadata) {
+	err = api.each(ctx, cluster.NodeResourceTopology.Metadata(), func(m *mirror.Metadata) {
 		if t := topologyOf(m); t.pod.Namespace == namespace {
 			ours = append(ours, t.object)
 		}

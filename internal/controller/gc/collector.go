@@ -4,17 +4,19 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 	nfd "sigs.k8s.io/node-feature-discovery/api/nfd/v1alpha1"
 
-	"earmark.dev/earmark/internal/version"
+	"earmark.dev/earmark/internal/cluster"
 )
 
 // Options are the collector's flags.
@@ -34,58 +36,50 @@ func (o Options) Validate() error {
 	return nil
 }
 
-// collector sweeps. Only garbage that is due costs a request.
-type collector struct {
+// Collector sweeps. Only garbage that is due costs a request.
+type Collector struct {
 	options  Options
+	caches   *caches
 	api      api
 	clock    clock.Clock
-	look     func() snapshot
 	metrics  metrics
 	schedule schedule
 	reported sets.Set[types.UID]
 }
 
-type metrics struct {
-	deleted, failures *prometheus.CounterVec
-	unlabelled        prometheus.Gauge
+// New returns a Collector. The client is one from mirror.NewClient.
+func New(options Options, store *cluster.Store, client rest.Interface, clock clock.Clock, registry prometheus.Registerer) *Collector {
+	return &Collector{
+		options: options, caches: newCaches(store), api: api{client}, clock: clock,
+		metrics: newMetrics(registry), schedule: schedule{grace: options.Grace},
+	}
 }
 
-func newMetrics(registry prometheus.Registerer) metrics {
-	counter := func(name, help string) *prometheus.CounterVec {
-		c := prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{"kind"})
-		for _, k := range []kind{nodeFeature, featureSet, topology} {
-			c.WithLabelValues(string(k))
-		}
-		return c
-	}
-	m := metrics{
-		deleted:    counter("nfd_gc_objects_deleted_total", "Objects that the collector deleted."),
-		failures:   counter("nfd_gc_object_delete_failures_total", "Deletions, and the reads that confirm them, that failed."),
-		unlabelled: prometheus.NewGauge(prometheus.GaugeOpts{Name: "earmark_gc_unlabelled_node_features", Help: "NodeFeatures that name no node."}),
-	}
-	registry.MustRegister(m.deleted, m.failures, m.unlabelled, prometheus.NewGaugeFunc(prometheus.GaugeOpts{
-		Name: "nfd_gc_build_info", Help: "Always 1, with the running version as a label.", ConstLabels: prometheus.Labels{"version": version.String()},
-	}, func() float64 { return 1 }))
-	return m
+// Run collects until ctx ends. The store must be whole, and only the leader may call it.
+func (c *Collector) Run(ctx context.Context) {
+	var following sync.WaitGroup
+	defer following.Wait()
+	following.Go(func() { c.caches.followTopologies(ctx, c.api.client) })
+	c.loop(ctx)
 }
 
-// run sweeps when something has changed, when garbage is due, and at the interval.
-func (c *collector) run(ctx context.Context, changed <-chan struct{}) {
+// loop sweeps when something has changed, when garbage is due, and at the interval.
+func (c *Collector) loop(ctx context.Context) {
 	// A sweep reads all the caches, so a busy cluster gets ten in a grace and no more.
-	rest := min(max(c.options.Grace/10, 100*time.Millisecond), 30*time.Second)
+	gap := min(max(c.options.Grace/10, 100*time.Millisecond), 30*time.Second)
 	for ctx.Err() == nil {
 		c.sweep(ctx)
 		now, next := c.clock.Now(), c.schedule.next()
 		if periodic := now.Add(c.options.Interval); c.options.Interval > 0 && (next.IsZero() || periodic.Before(next)) {
 			next = periodic
 		}
-		c.sleep(ctx, now.Add(rest), nil)
-		c.sleep(ctx, next, changed)
+		c.sleep(ctx, now.Add(gap), nil)
+		c.sleep(ctx, next, c.caches.changed)
 	}
 }
 
 // sleep returns at a time, if that is not zero, or on a signal.
-func (c *collector) sleep(ctx context.Context, until time.Time, signal <-chan struct{}) {
+func (c *Collector) sleep(ctx context.Context, until time.Time, signal <-chan struct{}) {
 	var alarm <-chan time.Time
 	if !until.IsZero() {
 		left := until.Sub(c.clock.Now())
@@ -103,13 +97,13 @@ func (c *collector) sleep(ctx context.Context, until time.Time, signal <-chan st
 	}
 }
 
-func (c *collector) sweep(ctx context.Context) {
-	found, unlabelled := c.look().find()
+func (c *Collector) sweep(ctx context.Context) {
+	found, unlabelled := c.caches.snapshot().find()
 	c.report(unlabelled)
 	var unusedSets []garbage
 	namespaces := sets.New[string]()
 	for _, g := range c.schedule.update(found, c.clock.Now()) {
-		if g.kind == featureSet {
+		if g.kind == cluster.FeatureSet {
 			unusedSets = append(unusedSets, g)
 			namespaces.Insert(g.namespace)
 			continue
@@ -118,16 +112,16 @@ func (c *collector) sweep(ctx context.Context) {
 		c.settle(ctx, g, exists, err)
 	}
 	if len(unusedSets) > 0 {
-		// A reference made after this list finds its set missing, and the agent is asked to send it again.
 		refs, err := c.api.references(ctx, namespaces)
 		for _, g := range unusedSets {
-			c.settle(ctx, g, refs.has(g.object), err)
+			// The cache covers a long batch. A reference later still finds its set missing, and its agent sends it again.
+			c.settle(ctx, g, refs.has(g.object) || c.caches.store.Referred(types.NamespacedName{Namespace: g.namespace, Name: g.name}), err)
 		}
 	}
 }
 
 // settle acts on the result of the live read.
-func (c *collector) settle(ctx context.Context, g garbage, inUse bool, readErr error) {
+func (c *Collector) settle(ctx context.Context, g garbage, inUse bool, readErr error) {
 	err := readErr
 	if err == nil && !inUse {
 		err = c.api.delete(ctx, g.object)
@@ -152,7 +146,7 @@ func (c *collector) settle(ctx context.Context, g garbage, inUse bool, readErr e
 }
 
 // report logs each NodeFeature that names no node, once.
-func (c *collector) report(unlabelled []object) {
+func (c *Collector) report(unlabelled []object) {
 	seen := sets.New[types.UID]()
 	for _, o := range unlabelled {
 		if seen.Insert(o.uid); !c.reported.Has(o.uid) {

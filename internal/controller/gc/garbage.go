@@ -9,24 +9,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"earmark.dev/earmark/internal/cluster"
 	"earmark.dev/earmark/internal/mirror"
 	"earmark.dev/earmark/internal/report"
 	"earmark.dev/earmark/internal/topology/owner"
 )
 
-type kind string
-
-const (
-	node        kind = "Node"
-	pod         kind = "Pod"
-	nodeFeature kind = "NodeFeature"
-	featureSet  kind = "FeatureSet"
-	topology    kind = "NodeResourceTopology"
-)
-
 // object is one version of one object.
 type object struct {
-	kind            kind
+	kind            cluster.Kind
 	namespace, name string
 	uid             types.UID
 	version         string
@@ -40,7 +31,7 @@ type topologyObject struct {
 }
 
 func topologyOf(m *mirror.Metadata) topologyObject {
-	return topologyObject{object{kind: topology, name: m.Name, uid: m.UID, version: m.ResourceVersion}, owner.Of(m.Annotations)}
+	return topologyObject{object{kind: cluster.NodeResourceTopology, name: m.Name, uid: m.UID, version: m.ResourceVersion}, owner.Of(m.Annotations)}
 }
 
 // snapshot is what the caches hold.
@@ -63,7 +54,7 @@ type garbage struct {
 
 func (g garbage) reason() string {
 	switch {
-	case g.kind == featureSet:
+	case g.kind == cluster.FeatureSet:
 		return "no NodeFeature refers to it"
 	case g.pod != owner.Pod{}:
 		return fmt.Sprintf("pod %s, which kept it fresh, does not exist", g.pod)
@@ -76,7 +67,7 @@ func (s snapshot) find() (found []garbage, unlabelled []object) {
 	refs := references{}
 	for _, f := range s.nodeFeatures {
 		refs.add(f)
-		o := object{nodeFeature, f.Namespace, f.Name, f.UID, f.ResourceVersion}
+		o := object{cluster.NodeFeature, f.Namespace, f.Name, f.UID, f.ResourceVersion}
 		if f.Node == "" {
 			unlabelled = append(unlabelled, o)
 		} else if !s.nodes.Has(f.Node) {

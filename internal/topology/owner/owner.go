@@ -4,17 +4,9 @@ package owner
 import (
 	"strings"
 
-	nrt "github.com/k8stopologyawareschedwg/noderesourcetopology-api/pkg/apis/topology/v1alpha2"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
-
-	"earmark.dev/earmark/internal/mirror"
 )
-
-// Topologies is where the objects are.
-func Topologies() mirror.Resource {
-	return mirror.Resource{GroupVersionResource: nrt.SchemeGroupVersion.WithResource("noderesourcetopologies")}
-}
 
 // Annotation holds a Pod as text. A cluster-scoped object cannot have a pod as an owner reference.
 const Annotation = "nfd.node.kubernetes.io/owner-pod"
