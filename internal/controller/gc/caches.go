@@ -11,21 +11,22 @@ import (
 	"k8s.io/client-go/rest"
 
 	"earmark.dev/earmark/internal/cluster"
+	"earmark.dev/earmark/internal/controller/wake"
 	"earmark.dev/earmark/internal/mirror"
 )
 
 // caches is the controller's store, and the metadata of topology objects, which only the collector needs.
 type caches struct {
 	store   *cluster.Store
-	changed chan struct{}
+	changed wake.Signal
 
 	mu         sync.Mutex
 	topologies map[string]topologyObject
 }
 
 func newCaches(store *cluster.Store) *caches {
-	c := &caches{store: store, changed: make(chan struct{}, 1), topologies: map[string]topologyObject{}}
-	store.Subscribe(func(cluster.Change) { cluster.Raise(c.changed) })
+	c := &caches{store: store, changed: wake.NewSignal(), topologies: map[string]topologyObject{}}
+	store.Subscribe(func(cluster.Change) { c.changed.Raise() })
 	return c
 }
 
@@ -34,7 +35,7 @@ func (c *caches) followTopologies(ctx context.Context, client rest.Interface) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		change()
-		cluster.Raise(c.changed)
+		c.changed.Raise()
 	}
 	sink := mirror.Sink[topologyObject]{
 		Put:    func(t topologyObject) { update(func() { c.topologies[t.name] = t }) },

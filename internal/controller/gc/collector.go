@@ -17,6 +17,7 @@ import (
 	nfd "sigs.k8s.io/node-feature-discovery/api/nfd/v1alpha1"
 
 	"earmark.dev/earmark/internal/cluster"
+	"earmark.dev/earmark/internal/controller/wake"
 )
 
 // Options are the collector's flags.
@@ -70,30 +71,11 @@ func (c *Collector) loop(ctx context.Context) {
 	for ctx.Err() == nil {
 		c.sweep(ctx)
 		now, next := c.clock.Now(), c.schedule.next()
-		if periodic := now.Add(c.options.Interval); c.options.Interval > 0 && (next.IsZero() || periodic.Before(next)) {
-			next = periodic
+		if c.options.Interval > 0 {
+			next = wake.Sooner(next, now.Add(c.options.Interval))
 		}
-		c.sleep(ctx, now.Add(gap), nil)
-		c.sleep(ctx, next, c.caches.changed)
-	}
-}
-
-// sleep returns at a time, if that is not zero, or on a signal.
-func (c *Collector) sleep(ctx context.Context, until time.Time, signal <-chan struct{}) {
-	var alarm <-chan time.Time
-	if !until.IsZero() {
-		left := until.Sub(c.clock.Now())
-		if left <= 0 {
-			return
-		}
-		timer := c.clock.NewTimer(left)
-		defer timer.Stop()
-		alarm = timer.C()
-	}
-	select {
-	case <-ctx.Done():
-	case <-signal:
-	case <-alarm:
+		wake.Sleep(ctx, c.clock, now.Add(gap), nil)
+		wake.Sleep(ctx, c.clock, next, c.caches.changed)
 	}
 }
 

@@ -1,6 +1,10 @@
 package gc
 
-import "time"
+import (
+	"time"
+
+	"earmark.dev/earmark/internal/controller/wake"
+)
 
 const (
 	firstRetry   = time.Second
@@ -45,9 +49,7 @@ func (s *schedule) update(found []garbage, now time.Time) (due []garbage) {
 // next is when something is due, or zero.
 func (s *schedule) next() (first time.Time) {
 	for _, e := range s.entries {
-		if !e.due.IsZero() && (first.IsZero() || e.due.Before(first)) {
-			first = e.due
-		}
+		first = wake.Sooner(first, e.due)
 	}
 	return first
 }

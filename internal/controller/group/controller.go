@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"earmark.dev/earmark/internal/cluster"
+	"earmark.dev/earmark/internal/controller/wake"
 	"earmark.dev/earmark/internal/decide"
 	"earmark.dev/earmark/internal/mirror"
 )
@@ -27,7 +28,7 @@ type Controller struct {
 	evaluations prometheus.Counter
 	updates     prometheus.Counter
 
-	changed chan struct{}
+	changed wake.Signal
 	mu      sync.Mutex
 	inbox   inbox
 
@@ -51,7 +52,7 @@ func New(store *cluster.Store, client rest.Interface, events record.EventRecorde
 	c := &Controller{
 		store: store, decider: decide.New(store.Policy()), client: client, events: events, clock: clock,
 		resource: cluster.NodeFeatureGroup.Resource().In(store.Policy().Namespace),
-		changed:  make(chan struct{}, 1), inbox: newInbox(), groups: map[string]*group{}, revisit: map[string]time.Time{},
+		changed:  wake.NewSignal(), inbox: newInbox(), groups: map[string]*group{}, revisit: map[string]time.Time{},
 		evaluations: prometheus.NewCounter(prometheus.CounterOpts{Name: "earmark_group_evaluations_total", Help: "Evaluations of one group for one node."}),
 		updates: prometheus.NewCounter(prometheus.CounterOpts{
 			Name: "nfd_master_node_feature_group_update_requests_total", Help: "Requests to write a group's status.",
@@ -67,7 +68,7 @@ func (c *Controller) Run(ctx context.Context) {
 	defer following.Wait()
 	following.Go(func() { c.follow(ctx) })
 	for ctx.Err() == nil {
-		cluster.Sleep(ctx, c.clock, c.pass(ctx), c.changed)
+		wake.Sleep(ctx, c.clock, c.pass(ctx), c.changed)
 	}
 }
 
@@ -75,7 +76,7 @@ func (c *Controller) post(change func(*inbox)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	change(&c.inbox)
-	cluster.Raise(c.changed)
+	c.changed.Raise()
 }
 
 // follow fills the inbox.
@@ -136,18 +137,13 @@ func (c *Controller) pass(ctx context.Context) (next time.Time) {
 		c.evaluate(node, c.groups, now)
 	}
 
-	soonest := func(t time.Time) {
-		if next.IsZero() || t.Before(next) {
-			next = t
-		}
-	}
 	for _, g := range c.groups {
 		if c.flush(ctx, g); g.touched {
-			soonest(g.writeAfter)
+			next = wake.Sooner(next, g.writeAfter)
 		}
 	}
 	for _, at := range c.revisit {
-		soonest(at)
+		next = wake.Sooner(next, at)
 	}
 	return next
 }
