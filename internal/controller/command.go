@@ -16,6 +16,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"earmark.dev/earmark/internal/cluster"
+	"earmark.dev/earmark/internal/controller/gc"
 	"earmark.dev/earmark/internal/controller/node"
 	"earmark.dev/earmark/internal/daemon"
 	"earmark.dev/earmark/internal/leader"
@@ -32,6 +33,7 @@ type program struct {
 	clients  cluster.Clients
 	registry *prometheus.Registry
 	metrics  *node.Metrics
+	gc       gc.Options
 
 	// watcher and nodes are set while this replica leads. A standby holds no cache.
 	watcher   atomic.Pointer[cluster.Watcher]
@@ -47,8 +49,12 @@ func Run(ctx context.Context, args []string, out io.Writer) error {
 	pruneOnly := flags.Bool("prune", false, "remove this instance's keys from every Node, and exit")
 	profile := flags.Bool("profile", false, "serve /debug/pprof/ on -port")
 	p := &program{registry: daemon.NewRegistry("nfd_master_build_info")}
+	p.gc.Register(flags.FlagSet)
 	if err := flags.Parse(args); err != nil {
 		return err
+	}
+	if err := p.gc.Validate(); err != nil {
+		return daemon.Exit(daemon.ExitUsage, err)
 	}
 	settings, err := readSettings(flags, settingsFlags, !*pruneOnly)
 	if err != nil {

@@ -15,8 +15,11 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
 
 	"earmark.dev/earmark/internal/cluster"
+	"earmark.dev/earmark/internal/controller/gc"
+	"earmark.dev/earmark/internal/controller/group"
 	"earmark.dev/earmark/internal/controller/heal"
 	"earmark.dev/earmark/internal/controller/node"
 	"earmark.dev/earmark/internal/controller/rulestatus"
@@ -50,6 +53,10 @@ func (p *program) lead(ctx context.Context) error {
 		running.Go(func() { rulestatus.NewWriter(p.clients.Raw, events).Run(ctx, nodes.Tally) })
 		running.Go(func() { heal.New(store, p.clients.Raw).Run(ctx) })
 		running.Go(func() { p.publishSettings(ctx) })
+		running.Go(func() { gc.New(p.gc, store, p.clients.Raw, clock.RealClock{}, p.registry).Run(ctx) })
+		if !p.policy.NoGroups {
+			running.Go(func() { group.New(store, p.clients.Raw, events, clock.RealClock{}, p.registry).Run(ctx) })
+		}
 	}
 	<-ctx.Done()
 	return nil

@@ -122,13 +122,14 @@ func (d *Decider) begin(in Input) (*pass, error) {
 	return p, nil
 }
 
-// Features returns the merged features of the node's NodeFeatures. It needs no Rules.
-func (d *Decider) Features(in Input) (feature.View, error) {
+// Features returns the merged features of the node's NodeFeatures, and when they change with nothing but time, or zero.
+// It needs no Rules.
+func (d *Decider) Features(in Input) (feature.View, time.Time, error) {
 	p, err := d.begin(in)
 	if err != nil {
-		return feature.View{}, err
+		return feature.View{}, time.Time{}, err
 	}
-	return p.reports.view, nil
+	return p.reports.view, p.out.Wake, nil
 }
 
 // Decide fails only if the Node's record is from a later release.

@@ -25,7 +25,7 @@ type Options struct{ Interval, Grace time.Duration }
 
 // Register adds the flags.
 func (o *Options) Register(flags *flag.FlagSet) {
-	flags.DurationVar(&o.Interval, "gc-interval", time.Hour, "longest time between sweeps for garbage, which also follow changes; 0 for no limit")
+	flags.DurationVar(&o.Interval, "gc-interval", time.Hour, "longest time between sweeps for garbage, which also follow changes; 0 turns collection off")
 	flags.DurationVar(&o.Grace, "gc-grace", 5*time.Minute, "how long an object must have been garbage before it is deleted")
 }
 
@@ -58,6 +58,9 @@ func New(options Options, store *cluster.Store, client rest.Interface, clock clo
 
 // Run collects until ctx ends. The store must be whole, and only the leader may call it.
 func (c *Collector) Run(ctx context.Context) {
+	if c.options.Interval == 0 {
+		return
+	}
 	var following sync.WaitGroup
 	defer following.Wait()
 	following.Go(func() { c.caches.followTopologies(ctx, c.api.client) })
@@ -70,10 +73,8 @@ func (c *Collector) loop(ctx context.Context) {
 	gap := min(max(c.options.Grace/10, 100*time.Millisecond), 30*time.Second)
 	for ctx.Err() == nil {
 		c.sweep(ctx)
-		now, next := c.clock.Now(), c.schedule.next()
-		if c.options.Interval > 0 {
-			next = wake.Sooner(next, now.Add(c.options.Interval))
-		}
+		now := c.clock.Now()
+		next := wake.Sooner(c.schedule.next(), now.Add(c.options.Interval))
 		wake.Sleep(ctx, c.clock, now.Add(gap), nil)
 		wake.Sleep(ctx, c.clock, next, c.caches.changed)
 	}

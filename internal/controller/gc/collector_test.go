@@ -40,6 +40,7 @@ func TestCollector(t *testing.T) {
 		{"a failed or partial read deletes nothing", failedReads},
 		{"garbage goes when it is due", timing},
 		{"cleanup", cleanup},
+		{"the programs", programs},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			if !strings.Contains(test.name, "missing CRD") {
@@ -269,9 +270,8 @@ func failedReads(_ *testing.T, w *world) {
 	w.counted(cluster.FeatureSet, 1, 2)
 }
 
-// timing runs the real loop, with no periodic sweep to help it.
+// timing runs the real loop.
 func timing(t *testing.T, w *world) {
-	w.collector.options.Interval = 0
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan struct{})
 	go func() { w.collector.loop(ctx); close(done) }()
@@ -293,6 +293,29 @@ func timing(t *testing.T, w *world) {
 	if took := w.clock.Since(start); took < grace || took > grace*13/10 {
 		t.Errorf("the object went after %s", took)
 	}
+}
+
+// programs checks the flags and the wiring of the real binary.
+func programs(t *testing.T, w *world) {
+	as := w.As(t, "controller")
+	run := func(args ...string) *testenv.Process {
+		return testenv.Run(t, testenv.Build(t, "earmark"), append(args, "-kubeconfig", as.Kubeconfig), as.Env()...)
+	}
+	w.nodes("n1", "n2")
+	w.topology("n1", own+"/"+noSuchID)
+	w.featureSet(own, "old")
+	w.nodeFeature("default", "vendor", "gone", "")
+	controller := run("controller", "-gc-grace=200ms", "-config=", "-bind-address=127.0.0.1", "-port=0")
+	testenv.Eventually(t, func() error { return w.remaining() })
+	if code := controller.Stop(); code != 0 || !strings.Contains(controller.Output(), "which kept it fresh, does not exist") {
+		t.Errorf("exit code %d, and the log:\n%s", code, controller.Output())
+	}
+
+	w.topology("n2", own+"/"+noSuchID)
+	if cleaner := run("cleanup-topology"); cleaner.Wait() != 0 {
+		t.Error(cleaner.Output())
+	}
+	w.left()
 }
 
 func cleanup(t *testing.T, w *world) {

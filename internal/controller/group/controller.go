@@ -165,9 +165,7 @@ func (c *Controller) observe(in inbox) map[string]*group {
 		}
 		if g := c.groups[name]; g.observe(o) {
 			fresh[name] = g
-			for _, problem := range g.compiled.Problems {
-				c.warn(g, reasonInvalidRule, problem.String(), problem.String())
-			}
+			c.warnOfProblems(g)
 		}
 	}
 	return fresh
@@ -188,7 +186,7 @@ func (c *Controller) evaluate(node string, groups map[string]*group, now time.Ti
 	if len(in.Objects) == 0 {
 		return
 	}
-	features, until, err := c.decider.FeaturesUntil(in)
+	features, until, err := c.decider.Features(in)
 	if err != nil {
 		return
 	}

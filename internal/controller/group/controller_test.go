@@ -180,6 +180,7 @@ func TestGroups(t *testing.T) {
 	t.Run("doubt keeps the status, across a restart too", func(t *testing.T) { doubt(t, newWorld(t, c)) })
 	t.Run("a vendor's features outlast its object briefly", func(t *testing.T) { vendorLeaves(t, newWorld(t, c)) })
 	t.Run("a faulty rule gives an Event", func(t *testing.T) { faultyRules(newWorld(t, c)) })
+	t.Run("on by default in the program", func(t *testing.T) { program(t, newWorld(t, c)) })
 	t.Run("10,000 members", func(t *testing.T) { tenThousand(t, newWorld(t, c)) })
 	t.Run("10,000 members under NFD's CRD", func(t *testing.T) {
 		c.InstallCRDs(t, repo.NFD(t, "crds"))
@@ -195,7 +196,7 @@ func membership(w *world) {
 	w.await("silent", func(in decide.Input) bool { return in.Node != nil })
 	w.group("either", modelRule("In", "h100"), strings.Replace(modelRule("In", "a100"), "name: model", "name: other", 1))
 	w.group("all", "{name: always}")
-	w.group("vars", "{name: first, vars: {x: y}, matchFeatures: [{feature: test.gpu, matchExpressions: {model: {op: In, value: [t4]}}}]}")
+	w.group("vars", "{name: first, vars: {x: set}, matchFeatures: [{feature: test.gpu, matchExpressions: {model: {op: In, value: [t4]}}}]}")
 	w.group("private", "{name: second, matchFeatures: [{feature: rule.matched, matchExpressions: {x: {op: Exists}}}]}", modelRule("In", "a100"))
 	w.status("either", "a", "c")
 	w.status("all", "a", "b", "c")
@@ -261,6 +262,9 @@ func pacing(t *testing.T, w *world) {
 	// A change that is undone in time is never written.
 	change("a", "h100")
 	change("a", "t4")
+	w.clock.Step(writeEvery)
+	w.wrote(2)
+
 	w.stop()
 	w.start()
 	w.evaluated(0, 3)
@@ -305,7 +309,16 @@ spec: {features: {flags: {vendor.card: {elements: {present: {}}}}}}`)
 	w.group("g", "{name: card, matchFeatures: [{feature: vendor.card}]}")
 	w.status("g", "a")
 
-	RECORD
+	// The node controller keeps this record.
+	vendors := map[ledger.Source]ledger.Vendor{
+		ledger.FromNodeFeature.Source(testenv.Namespace, "vendor"): {Features: []string{"vendor.card"}, RemoveAfter: w.clock.Now().Add(decide.VendorGrace)},
+	}
+	for _, entry := range ledger.NamesFor("").Entries(ledger.Ledger{Memory: ledger.Memory{Reported: true, Vendors: vendors}}, nil, "") {
+		if !entry.Absent {
+			w.Apply(t, fmt.Sprintf("{apiVersion: v1, kind: Node, metadata: {name: a, annotations: {%s: %q}}}", entry.Name, entry.Text))
+		}
+	}
+	w.await("a", func(in decide.Input) bool { return len(in.Node.Annotations) > 0 })
 	testenv.Must(t, w.Client.Delete(t.Context(), &nfdv1.NodeFeature{ObjectMeta: metav1.ObjectMeta{Namespace: testenv.Namespace, Name: "vendor"}}))
 	w.await("a", func(in decide.Input) bool { return len(in.Objects) == 1 })
 	w.clock.Step(writeEvery)
@@ -335,6 +348,22 @@ func faultyRules(w *world) {
 	w.wrote(1)
 }
 
+func program(t *testing.T, w *world) {
+	as := w.As(t, "controller")
+	testenv.Run(t, testenv.Build(t, "earmark"), []string{"controller", "-kubeconfig", as.Kubeconfig, "-config=", "-bind-address=127.0.0.1", "-port=0"}, as.Env()...)
+	w.node("a", "t4")
+	w.group("wired", modelRule("In", "t4"), modelRule("InRegexp", "("))
+	testenv.Eventually(t, func() error {
+		g, members := w.read("wired")
+		var events corev1.EventList
+		testenv.Must(t, w.Client.List(t.Context(), &events, client.MatchingFields{"involvedObject.uid": string(g.UID), "reason": reasonInvalidRule}))
+		if len(members) != 1 || len(events.Items) == 0 {
+			return fmt.Errorf("got the members %v and %d Events", members, len(events.Items))
+		}
+		return nil
+	})
+}
+
 // tenThousand puts the Nodes straight into the store: only the group's object is at issue.
 func tenThousand(t *testing.T, w *world) {
 	if testing.Short() {
@@ -354,5 +383,15 @@ func tenThousand(t *testing.T, w *world) {
 	w.group("all", "{name: renamed}")
 	store.NodeSink().Remove(store.Node(names[0]))
 	w.clock.Step(writeEvery)
+	w.status("all", names[1:]...)
+
+	// Too many to store: the status stays, and the group says why.
+	for _, name := range names {
+		name += "." + strings.Repeat("x", 60)
+		store.NodeSink().Put(cluster.ShrinkNode(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}))
+		store.NodeFeatureSink().Put(&report.Object{Namespace: testenv.Namespace, Name: name, Node: name})
+	}
+	w.clock.Step(writeEvery)
+	w.event("StatusNotWritten cannot store the 19999 members")
 	w.status("all", names[1:]...)
 }

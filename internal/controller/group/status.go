@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
 	nfd "sigs.k8s.io/node-feature-discovery/api/nfd/v1alpha1"
@@ -24,6 +25,7 @@ const (
 // Reasons of Events.
 const (
 	reasonInvalidRule = "InvalidRule"
+	reasonSuspectRule = "SuspectRule"
 	reasonRuleFailed  = "RuleFailed"
 	reasonNotWritten  = "StatusNotWritten"
 )
@@ -39,9 +41,12 @@ func (c *Controller) flush(ctx context.Context, g *group) {
 	}
 	if err := c.write(ctx, g, members); err == nil {
 		g.stored, g.touched, g.pause = members, false, 0
+		g.warned.Delete(reasonNotWritten)
 	} else if ctx.Err() == nil {
 		g.pause = min(2*g.pause+writeEvery, longestPause)
-		c.warn(g, reasonNotWritten, err.Error(), fmt.Sprintf("cannot store the %d members: %v", len(members), err))
+		if !apierrors.IsNotFound(err) {
+			c.warn(g, reasonNotWritten, "", fmt.Sprintf("cannot store the %d members: %v", len(members), err))
+		}
 	}
 	g.writeAfter = c.clock.Now().Add(max(g.pause, writeEvery))
 }
@@ -65,6 +70,18 @@ func (c *Controller) write(ctx context.Context, g *group, members []string) erro
 	}
 	c.updates.Inc()
 	return c.client.Patch(types.MergePatchType).AbsPath(c.resource.Path(g.name, "status")).Body(body).Timeout(writeTimeout).Do(ctx).Error()
+}
+
+func (c *Controller) warnOfProblems(g *group) {
+	for _, problem := range g.compiled.Problems {
+		reason := reasonInvalidRule
+		if problem.Warning {
+			reason = reasonSuspectRule
+		} else if problem.Rule != nil {
+			g.warned.Insert(reasonRuleFailed + problem.Rule.Name) // Its failures on nodes are no news.
+		}
+		c.warn(g, reason, problem.String(), problem.String())
+	}
 }
 
 // warn gives one Event about a subject for each version of a group's rules, however many nodes show the fault.
