@@ -33,14 +33,14 @@ const gpuLabel = "feature.node.kubernetes.io/pci-0302_10de.present"
 // machine is a fixture host with a Node, and a watch that sees every version of its NodeFeature.
 type machine struct {
 	*hosttest.Host
-	t        *testing.T
+	t        testing.TB
 	node     *corev1.Node
 	identity testenv.Identity
 	port     int
 	versions watch.Interface
 }
 
-func newMachine(t *testing.T, cluster *testenv.Cluster, name string) *machine {
+func newMachine(t testing.TB, cluster *testenv.Cluster, name string) *machine {
 	m := &machine{Host: hosttest.New(t), t: t, node: &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, port: testenv.FreePort(t)}
 	testenv.Must(t, cluster.Client.Create(t.Context(), m.node))
 	m.identity = cluster.AsPodOn(t, "agent", name)

@@ -155,7 +155,7 @@ func (p *pass) agentDoubt(origin string) string {
 		return p.reports.lost
 	}
 	for _, u := range p.reports.own.Unreadable {
-		if slices.ContainsFunc(u.Origins, func(prefix string) bool { return strings.HasPrefix(origin, prefix) }) {
+		if u.Covers(origin) {
 			return u.Reason
 		}
 	}

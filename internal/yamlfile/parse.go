@@ -10,6 +10,7 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -71,6 +72,9 @@ func located(name string, err error) error {
 		return &Error{Position{File: name}, err}
 	}
 	line, _ := strconv.Atoi(parts[1]) // 0 if the parser gave none
+	if strings.Contains(parts[2], "cannot start any token") {
+		parts[2] += ", such as a tab in the indentation, or an unquoted @, % or `"
+	}
 	return &Error{Position{File: name, Line: line}, fmt.Errorf("not valid YAML: %s", parts[2])}
 }
 

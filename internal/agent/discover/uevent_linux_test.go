@@ -1,6 +1,38 @@
 package discover
 
-import "testing"
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"runtime"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// In a network namespace of its own, the test can make the kernel send an event that nobody else hears.
+func TestHearsTheKernel(t *testing.T) {
+	runtime.LockOSThread() // never unlocked, so the thread ends with the test
+	if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
+		t.Skipf("cannot make a network namespace: %v", err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	err := watchDevices(ctx, func(subsystem string) {
+		switch subsystem {
+		case anySubsystem:
+			if out, err := exec.Command("ip", "link", "add", "type", "veth").CombinedOutput(); err != nil {
+				t.Skipf("cannot add an interface: %v %s", err, out)
+			}
+		case "net":
+			cancel()
+		}
+	})
+	if err != nil || !errors.Is(ctx.Err(), context.Canceled) {
+		t.Errorf("no event came: %v, %v", err, ctx.Err())
+	}
+}
 
 func TestSubsystemOf(t *testing.T) {
 	for message, want := range map[string]string{

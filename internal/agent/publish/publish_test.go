@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	nfdv1 "earmark.dev/earmark/api/nfd/v1alpha1"
@@ -144,6 +145,17 @@ spec: {labels: {old: "1"}}`)
 		// The chart lets the agent read pods only if its values ask for this owner.
 		if err := n.new(publish.Options{Owners: []publish.Owner{publish.OwnerDaemonSet}}).Publish(t.Context(), first); !apierrors.IsForbidden(err) {
 			t.Errorf("got %v, want the server's refusal", err)
+		}
+		cluster.InstallChart(t, "worker.ownerRefs={ds}")
+		owners := `{"metadata": {"ownerReferences": [{"apiVersion": "apps/v1", "kind": "DaemonSet", "name": "earmark-agent", "uid": "7"}]}}`
+		testenv.Must(t, cluster.Client.Patch(t.Context(), n.pod, client.RawPatch(types.MergePatchType, []byte(owners))))
+		testenv.Eventually(t, func() error {
+			return n.new(publish.Options{Owners: []publish.Owner{publish.OwnerDaemonSet}}).Publish(t.Context(), first)
+		})
+		var object nfdv1.NodeFeature
+		testenv.Must(t, cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: testenv.Namespace, Name: n.name}, &object))
+		if got := object.OwnerReferences; len(got) != 1 || got[0].UID != "7" {
+			t.Errorf("owners are %v, want the DaemonSet", got)
 		}
 	})
 

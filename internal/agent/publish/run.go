@@ -58,7 +58,7 @@ func (p *Publisher) Run(ctx context.Context) {
 	defer watching.Wait()
 	watching.Go(func() { p.watch(ctx) })
 
-	l := loop{Publisher: p, writes: rate.NewLimiter(rate.Every(500*time.Millisecond), 10)}
+	l := loop{Publisher: p, writes: rate.NewLimiter(rate.Every(250*time.Millisecond), 20)}
 	for {
 		var alarm <-chan time.Time
 		if next := l.step(ctx); !next.IsZero() {

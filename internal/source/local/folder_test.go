@@ -82,6 +82,7 @@ func TestSyntaxHoweverSaved(t *testing.T) {
 	for name, saved := range map[string]string{
 		"plain":      text,
 		"CRLF":       strings.ReplaceAll(text, "\n", "\r\n"),
+		"CR":         strings.ReplaceAll(text, "\n", "\r"),
 		"BOM":        "\ufeff" + text,
 		"UTF-16":     "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00",
 		"spaces":     strings.NewReplacer("a=b", "a=b", "=", " = ", "\n", " \t\n  ").Replace(text),

@@ -27,7 +27,7 @@ func parse(name, text string) (entries []entry, warnings []string, err error) {
 	}
 	var next entry
 	var badExpiry error
-	for raw := range strings.Lines(text) {
+	for raw := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
 		next.line++
 		line := strings.TrimSpace(raw)
 		directive, isDirective := strings.CutPrefix(line, "# +")
