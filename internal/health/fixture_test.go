@@ -99,16 +99,9 @@ func (w *world) step() health.Plan {
 	return plan
 }
 
-func state(obj capi.Object, kind string) string {
-	if c := capi.Get(obj, kind); c != nil {
-		return string(c.Status) + "/" + c.Reason
-	}
-	return ""
-}
-
 func (w *world) expect(obj capi.Object, kind, want string) {
 	w.t.Helper()
-	if got := state(obj, kind); got != want {
+	if got := management.Condition(obj, kind); got != want {
 		w.t.Errorf("%s of %s = %q, want %q", kind, obj.GetName(), got, want)
 	}
 }

@@ -265,7 +265,7 @@ func TestOnePassSettles(t *testing.T) {
 				}
 			}
 			for _, m := range w.Machines {
-				if state(m, owner)+state(m, external) != "" && (w.nodes[m.Name].Conditions[0].Status == "True" || len(m.Annotations) > 0) {
+				if management.Condition(m, owner)+management.Condition(m, external) != "" && (w.nodes[m.Name].Conditions[0].Status == "True" || len(m.Annotations) > 0) {
 					r.Fatalf("%s is still marked: %v", m.Name, m.Status.Conditions)
 				}
 			}

@@ -13,6 +13,7 @@ import (
 
 	"earmark.dev/earmark/api/v1alpha1"
 	"earmark.dev/earmark/internal/health"
+	"earmark.dev/earmark/internal/testenv/management"
 )
 
 func TestVerdicts(t *testing.T) {
@@ -79,7 +80,7 @@ func TestVerdicts(t *testing.T) {
 			}
 			plan := w.step()
 			w.expect(m, verdict, test.want)
-			if marked, want := state(m, owner) == waiting, test.v1beta1 != "" && m.DeletionTimestamp == nil; marked != want {
+			if marked, want := management.Condition(m, owner) == waiting, test.v1beta1 != "" && m.DeletionTimestamp == nil; marked != want {
 				t.Errorf("marked = %t, want %t", marked, want)
 			}
 			if old := m.GetV1Beta1Conditions(); test.want != "" && (old[0].Type != verdict || old[0].Reason != test.v1beta1) {
@@ -212,7 +213,7 @@ func TestInvalidChecksAreRefused(t *testing.T) {
 				t.Errorf("the check was run: %+v", plan)
 			}
 			w.expectReport(message, true)
-			if got := state(w.check, allowed); got != "False/InvalidSpec" && got != "False/ClusterNotFound" {
+			if got := management.Condition(w.check, allowed); got != "False/InvalidSpec" && got != "False/ClusterNotFound" {
 				t.Errorf("%s = %s", allowed, got)
 			}
 		})

@@ -36,7 +36,6 @@ const (
 type Proxy struct {
 	testenv.Identity
 	fault atomic.Int32
-	reads atomic.Int64
 }
 
 // NewProxy serves on loopback until the test ends.
@@ -55,9 +54,6 @@ func NewProxy(t testenv.TB, cluster testenv.Identity) *Proxy {
 		return nil
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodGet && r.URL.RawQuery == "" {
-			defer p.reads.Add(1)
-		}
 		switch Fault(p.fault.Load()) {
 		case Unavailable:
 			http.NotFound(w, r)
@@ -68,9 +64,7 @@ func NewProxy(t testenv.TB, cluster testenv.Identity) *Proxy {
 			forward.ServeHTTP(w, r)
 		}
 	}))
-	t.Cleanup(func() {
-		_ = server.Config.Close()
-	})
+	t.Cleanup(func() { _ = server.Config.Close() })
 	p.Kubeconfig = filepath.Join(t.TempDir(), "kubeconfig")
 	testenv.Must(t, clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters: map[string]*clientcmdapi.Cluster{"proxy": {Server: server.URL}},
@@ -81,9 +75,6 @@ func NewProxy(t testenv.TB, cluster testenv.Identity) *Proxy {
 
 // Set changes the fault.
 func (p *Proxy) Set(f Fault) { p.fault.Store(int32(f)) }
-
-// Reads counts the requests for one object by name that have ended.
-func (p *Proxy) Reads() int64 { return p.reads.Load() }
 
 type stallingBody struct {
 	io.ReadCloser
