@@ -10,8 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"earmark.dev/earmark/internal/cli/compatcmd"
 	"earmark.dev/earmark/internal/cli/hostcmd"
 	"earmark.dev/earmark/internal/cli/prunecmd"
+	"earmark.dev/earmark/internal/cli/validatecmd"
 	"earmark.dev/earmark/internal/controller"
 	"earmark.dev/earmark/internal/daemon"
 	"earmark.dev/earmark/internal/machines"
@@ -45,6 +47,8 @@ func New(program string) *cobra.Command {
 		root.AddCommand(c)
 	}
 
+	add(forPeople, validatecmd.New())
+	add(forPeople, compatcmd.New(hostcmd.Discover))
 	add(forPeople, prunecmd.New())
 	add(forPeople, hostcmd.Features(nil))
 	add(forPeople, hostcmd.Labels())

@@ -18,10 +18,15 @@ import (
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
 
+// StdinName is what messages call standard input.
+const StdinName = "<stdin>"
+
 // Files is the content of some files, in the order read.
 type Files struct {
 	// Names are the files that were read.
-	Names    []string
+	Names []string
+	// Content is each file as it was read.
+	Content  map[string][]byte
 	Rules    []Rules
 	Features []Features
 	// Others are the documents of any other kind, or of none.
@@ -54,7 +59,7 @@ func Load(paths []string, stdin io.Reader, recursive bool) (*Files, error) {
 	var errs []error
 	for _, path := range paths {
 		if path == Stdin {
-			errs = append(errs, f.read("<stdin>", stdin))
+			errs = append(errs, f.read(StdinName, stdin))
 		} else if info, err := os.Stat(path); err != nil || !info.IsDir() {
 			errs = append(errs, f.open(path))
 		} else {
@@ -102,7 +107,10 @@ func (f *Files) read(name string, r io.Reader) error {
 
 // Add reads the content of one more file.
 func (f *Files) Add(name string, data []byte) {
-	f.Names = append(f.Names, name)
+	if f.Content == nil {
+		f.Content = map[string][]byte{}
+	}
+	f.Names, f.Content[name] = append(f.Names, name), data
 	docs, err := yamlfile.Parse(name, data)
 	for _, doc := range docs {
 		f.document(doc, header{})

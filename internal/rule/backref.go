@@ -171,7 +171,7 @@ func (b backrefs) matchNames(x *test, into *capture) truth {
 		}
 	}
 	for _, r := range open {
-		if x.spec.Op != nfd.MatchIn || x.fault != nil || slices.ContainsFunc(x.spec.Value, r.couldGive) {
+		if x.spec.Op != nfd.MatchIn || x.fault != nil || slices.ContainsFunc(x.spec.Value, r.CouldGive) {
 			result = result.or(truth{cause: r.clouds()})
 		}
 	}

@@ -81,7 +81,11 @@ func KeyPath(path, key string) string { return path + "." + key }
 // CouldLabel reports whether the rule could give the label of that key, as written, on some node.
 func (r *Rule) CouldLabel(key string) bool { return r.labels.could(key) }
 
-func (r *Rule) couldGive(key string) bool { return r.labels.could(key) || r.vars.could(key) }
+// LabelKeys returns the labels that the rule spells out, in its template too. The caller must not change the slice.
+func (r *Rule) LabelKeys() []string { return r.labels.keys }
+
+// CouldGive reports whether the rule could put that key in rule.matched on some node.
+func (r *Rule) CouldGive(key string) bool { return r.labels.could(key) || r.vars.could(key) }
 
 func (o *Object) group() *Object {
 	if o.Kind == NodeFeatureGroup {

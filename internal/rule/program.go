@@ -37,7 +37,7 @@ func NewProgram(objects ...*Object) *Program {
 	}
 	for key, writers := range p.writers {
 		for _, i := range p.openWriters {
-			if p.rules[i].couldGive(key) {
+			if p.rules[i].CouldGive(key) {
 				writers = append(writers, i)
 			}
 		}

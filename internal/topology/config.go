@@ -6,11 +6,14 @@ import (
 	"earmark.dev/earmark/internal/yamlfile"
 )
 
+// Config is the configuration file.
+type Config struct {
+	ExcludeList map[string][]string `json:"excludeList"`
+}
+
 // readExcluded returns the resources that the configuration file hides on a node. The file may be missing.
 func readExcluded(path, node string) (sets.Set[string], []yamlfile.Warning, error) {
-	var config struct {
-		ExcludeList map[string][]string `json:"excludeList"`
-	}
+	var config Config
 	warnings, err := yamlfile.LoadConfig(path, "", &config)
 	if err != nil {
 		return nil, nil, err

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"earmark.dev/earmark/internal/agent/config"
+	"earmark.dev/earmark/internal/cli/format"
 	"earmark.dev/earmark/internal/daemon"
 	"earmark.dev/earmark/internal/feature"
 )
@@ -22,7 +23,7 @@ type FetchNode func(c *cobra.Command, node string) (feature.Map, error)
 // Features returns `earmark features`. With a fetch that is not nil, it also takes the name of a node.
 func Features(fetch FetchNode) *cobra.Command {
 	var flags hostFlags
-	var output format
+	var output format.Format
 	var only []string
 	c := &cobra.Command{
 		Use:   "features",
@@ -45,10 +46,10 @@ func Features(fetch FetchNode) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if output == readable {
+			if output == format.Readable {
 				return printFeatures(c.OutOrStdout(), features, only != nil)
 			}
-			return encode(c.OutOrStdout(), output, features.NFD())
+			return format.Encode(c.OutOrStdout(), output, features.NFD())
 		},
 	}
 	if fetch != nil {
@@ -56,7 +57,7 @@ func Features(fetch FetchNode) *cobra.Command {
 		c.Example += "\n  earmark features gpu-node-7         # a node of the cluster"
 	}
 	flags.register(c)
-	output.register(c)
+	output.Register(c, "json or yaml, in the form of NFD's export")
 	c.Flags().StringSliceVar(&only, "only", nil, "show only these `features` or sources, in full")
 	return c
 }
@@ -80,7 +81,7 @@ func pick(all feature.Map, wanted []string) (feature.Map, error) {
 // Labels returns `earmark labels`.
 func Labels() *cobra.Command {
 	var flags hostFlags
-	var output format
+	var output format.Format
 	c := &cobra.Command{
 		Use:   "labels",
 		Short: "Show the labels that the agent would ask for on this machine",
@@ -92,14 +93,14 @@ func Labels() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if output == readable {
+			if output == format.Readable {
 				return printLabels(c.OutOrStdout(), result.Labels)
 			}
-			return encode(c.OutOrStdout(), output, result.Labels)
+			return format.Encode(c.OutOrStdout(), output, result.Labels)
 		},
 	}
 	flags.register(c)
-	output.register(c)
+	output.Register(c, "json or yaml, in the form of NFD's export")
 	return c
 }
 
@@ -118,7 +119,7 @@ func Export() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return encode(out, asJSON, result.Features.NFD())
+			return format.Encode(out, format.JSON, result.Features.NFD())
 		}),
 		exportCommand("labels", func(c *cobra.Command, flags *hostFlags, out io.Writer) error {
 			result, err := flags.read(c, func(settings *config.Config) {
@@ -130,7 +131,7 @@ func Export() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return encode(out, asJSON, result.Labels)
+			return format.Encode(out, format.JSON, result.Labels)
 		}),
 	)
 	return c

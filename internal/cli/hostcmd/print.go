@@ -1,8 +1,6 @@
 package hostcmd
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -11,49 +9,10 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/spf13/cobra"
 	nfd "sigs.k8s.io/node-feature-discovery/api/nfd/v1alpha1"
-	"sigs.k8s.io/yaml"
 
 	"earmark.dev/earmark/internal/feature"
 )
-
-// format is the -o flag.
-type format string
-
-const (
-	readable format = ""
-	asJSON   format = "json"
-	asYAML   format = "yaml"
-)
-
-func (f *format) String() string { return string(*f) }
-func (f *format) Type() string   { return "format" }
-
-func (f *format) Set(text string) error {
-	if *f = format(text); *f != asJSON && *f != asYAML {
-		return errors.New("the formats are json and yaml")
-	}
-	return nil
-}
-
-func (f *format) register(c *cobra.Command) {
-	c.Flags().VarP(f, "output", "o", "json or yaml, in the form of NFD's export")
-	_ = c.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{string(asJSON), string(asYAML)}, cobra.ShellCompDirectiveNoFileComp))
-}
-
-func encode[T any](w io.Writer, f format, value T) error {
-	if f == asYAML {
-		text, err := yaml.Marshal(value)
-		if err == nil {
-			_, err = w.Write(text)
-		}
-		return err
-	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "    ")
-	return encoder.Encode(value)
-}
 
 // printLabels gives each key as it will be on the Node.
 func printLabels(w io.Writer, labels map[string]string) error {
