@@ -23,6 +23,7 @@ import (
 	"earmark.dev/earmark/internal/controller/heal"
 	"earmark.dev/earmark/internal/controller/node"
 	"earmark.dev/earmark/internal/controller/rulestatus"
+	"earmark.dev/earmark/internal/rule/cel"
 )
 
 // lead fills the caches and runs the controllers until ctx ends. The caches begin only now,
@@ -31,7 +32,11 @@ func (p *program) lead(ctx context.Context) error {
 	var running sync.WaitGroup
 	defer running.Wait()
 	store := cluster.NewStore(p.policy)
-	watcher := cluster.NewWatcher(store, p.clients, nil)
+	language, err := cel.New()
+	if err != nil {
+		return err
+	}
+	watcher := cluster.NewWatcher(store, p.clients, language)
 	p.watcher.Store(watcher)
 	running.Go(func() { watcher.Run(ctx) })
 	select {
