@@ -177,7 +177,7 @@ func (p *pass) merge(o *report.Object, own bool, features feature.Map, missing [
 // awaitVendors keeps a vendor whose object has gone in doubt until its grace is over.
 func (p *pass) awaitVendors() {
 	for _, source := range slices.Sorted(maps.Keys(p.before.Vendors)) {
-		if _, heard := p.memory.Vendors[source]; heard {
+		if _, heard := p.memory.Vendors[source]; heard || p.reports.own != nil && source == vendorSource(p.reports.own) {
 			continue
 		}
 		vendor := p.before.Vendors[source]
