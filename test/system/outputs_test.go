@@ -177,7 +177,8 @@ func movedFeature(w *world) {
 }
 
 func competingWriter(w *world) {
-	node := w.addNode("contested")
+	// The API server tracks field managers only on an object that was created with some field.
+	node := w.addNode("contested", func(n *corev1.Node) { n.Labels = map[string]string{"kubernetes.io/os": "linux"} })
 	w.report(node, "", `example.com/x: ours`)
 	for range 6 {
 		w.await(node, "example.com/x=ours")
