@@ -77,8 +77,11 @@ func BenchmarkFootprint(b *testing.B) {
 		testenv.Must(b, err)
 		stat, err := process.Stat()
 		testenv.Must(b, err)
+		status, err := process.NewStatus()
+		testenv.Must(b, err)
 		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(float64(stat.ResidentMemory())/(1<<20), "MiB")
+		b.ReportMetric(float64(status.VmRSS)/(1<<20), "resident-MiB")
+		b.ReportMetric(float64(status.RssAnon)/(1<<20), "anonymous-MiB")
 		b.ReportMetric(stat.CPUTime(), "CPU-s")
 	}
 	b.Run("earmark", func(b *testing.B) {

@@ -99,7 +99,7 @@ func TestRunReadsOnlyWhatMayHaveChanged(t *testing.T) {
 		after(deviceRecheck, "reads 1 0, value 3 3, unreadable []")
 
 		release := make(chan struct{})
-		pci.answer.Store(new(func() (string, error) { <-release; return "late", nil }))
+		pci.answer.Store(new(func() (string, error) { <-release; return "", errors.New("late") }))
 		event(anySubsystem)
 		time.Sleep(time.Hour)
 		mutex.Lock()

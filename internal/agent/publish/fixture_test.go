@@ -152,10 +152,10 @@ func (n *node) stores(r report.Report, form report.Form) *nfdv1.NodeFeature {
 }
 
 // sample has one feature that is large enough to be shared.
-func sample(kernel, label string) report.Report {
+func sample(label string) report.Report {
 	options := map[string]string{}
 	for i := range 300 {
-		options[fmt.Sprint("OPTION_", i)] = kernel
+		options[fmt.Sprint("OPTION_", i)] = "y"
 	}
 	return report.Report{
 		Features: feature.Map{"kernel.config": feature.Attributes(options), "cpu.cpuid": feature.Flags("AVX"), "usb.device": feature.Instances()},

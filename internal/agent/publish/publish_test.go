@@ -37,7 +37,7 @@ func TestPublisher(t *testing.T) {
 	cluster := testenv.Start(t, testenv.Options{})
 	cluster.InstallCRDs(t)
 	cluster.InstallChart(t)
-	first, second := sample("y", "1"), sample("y", "2")
+	first, second := sample("1"), sample("2")
 
 	t.Run("requests follow change", func(t *testing.T) {
 		n := newNode(t, cluster, "frugal")
@@ -50,7 +50,7 @@ func TestPublisher(t *testing.T) {
 			}
 		}
 
-		n.publisher.Set(sample("y", "1"))
+		n.publisher.Set(sample("1"))
 		n.publisher.Set(second)
 		if object := n.stores(second, report.Compact); object.ManagedFields != nil {
 			t.Errorf("managed fields are %v", object.ManagedFields)
@@ -229,7 +229,7 @@ func TestManagedFieldsAreClearedUnderAGranularCRD(t *testing.T) {
 	cluster.InstallCRDs(t, path)
 	cluster.InstallChart(t)
 
-	n, r := newNode(t, cluster, "granular"), sample("y", "1")
+	n, r := newNode(t, cluster, "granular"), sample("1")
 	testenv.Must(t, n.new(publish.Options{Form: report.Full}).Publish(t.Context(), r))
 	n.made(getObject, getNode, create, update)
 	if object := n.stores(r, report.Full); object.ManagedFields != nil {

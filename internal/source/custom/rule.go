@@ -76,7 +76,7 @@ func Parse(list yamlfile.Value) (rules []Rule, warnings []string, err error) {
 		} else if len(spec.Labels)+len(spec.Vars) == 0 && spec.LabelsTemplate+spec.VarsTemplate == "" {
 			found = append(found, at.Errorf("the rule gives neither labels nor vars").Error())
 		}
-		rules, warnings, errs = append(rules, Rule{spec, at.Position.String()}), append(warnings, found...), append(errs, err)
+		rules, warnings, errs = append(rules, Rule{spec, at.String()}), append(warnings, found...), append(errs, err)
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, nil, err

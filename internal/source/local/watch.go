@@ -58,7 +58,8 @@ func notify(ctx context.Context, path string, changed func()) error {
 			select {
 			case <-ctx.Done():
 				return nil
-			case <-watcher.Errors: // events were lost
+			case err := <-watcher.Errors:
+				klog.FromContext(ctx).V(1).Info("Events were lost, so reading the folder again", "path", path, "err", err)
 				moved = true
 			case event := <-watcher.Events:
 				name := filepath.Clean(event.Name)
