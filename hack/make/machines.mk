@@ -11,4 +11,4 @@ MACHINES ?= 2000
 WORKLOAD_CLUSTERS ?= 4
 
 bench-machines: control-plane
-	go test ./test/machines -run '^$$' -bench . -benchtime 1x -timeout 30m -machines $(MACHINES) -clusters $(WORKLOAD_CLUSTERS)
+	go test ./test/machines -run '^$$' -bench . -benchtime 1x -timeout 30m -v -machines $(MACHINES) -clusters $(WORKLOAD_CLUSTERS)

@@ -49,7 +49,8 @@ func (in *Input) planCheck(r *run, timers Timers) CheckPlan {
 		return p
 	}
 
-	if in.Cluster != nil {
+	// A Cluster that is being deleted may have been asked to leave its checks behind.
+	if in.Cluster != nil && in.Cluster.DeletionTimestamp == nil {
 		adopt(check, in.Cluster)
 	}
 	switch {

@@ -29,7 +29,8 @@ func sign(n capi.Notice, check *clusterv1.MachineHealthCheck) capi.Notice {
 	if ref := check.Spec.Remediation.TemplateRef; ref.IsDefined() {
 		request = ", " + ref.APIVersion + " " + RequestKind(ref).Kind
 	}
-	return capi.Noticef(n.Reason, "%s (Earmark, MachineHealthCheck %s%s)", n.Message, check.Name, request)
+	n.Message += " (Earmark, MachineHealthCheck " + check.Name + request + ")"
+	return n
 }
 
 // signed returns the check that set a False condition, if Earmark ran it, and the kind of request that it makes.

@@ -117,6 +117,18 @@ func TestTargets(t *testing.T) {
 	}
 }
 
+func TestAdoption(t *testing.T) {
+	w := newWorld(t)
+	w.check.OwnerReferences = []metav1.OwnerReference{{APIVersion: "cluster.x-k8s.io/v1beta1", Kind: "Cluster", Name: "c", UID: "before-restore"}}
+	if w.step(); len(w.check.OwnerReferences) != 1 || w.check.OwnerReferences[0].UID != "c-uid" {
+		t.Errorf("owners after a restore: %v", w.check.OwnerReferences)
+	}
+	w.check.OwnerReferences, w.Cluster.DeletionTimestamp = nil, &metav1.Time{Time: w.Now}
+	if w.step(); w.check.OwnerReferences != nil {
+		t.Error("a check that was orphaned on purpose is adopted again")
+	}
+}
+
 func TestShortCircuit(t *testing.T) {
 	for _, test := range []struct {
 		limit             string

@@ -107,7 +107,13 @@ func (c *controller) makeCaches() {
 		return []string{key.String(), providerGroup(key, m.Spec.ProviderID), referenceGroup(m.Namespace, m.Spec.InfrastructureRef)}
 	}, func(before, after *clusterv1.Machine) {
 		eachSide(before, after, func(m *clusterv1.Machine) {
-			c.with(clusterKey(m, m.Spec.ClusterName), func(l *loop) { l.machineChanged(m) })
+			c.with(clusterKey(m, m.Spec.ClusterName), func(l *loop) {
+				l.syncs.Add(m.Name)
+				l.healthChanged()
+				if !sameDefinition(before, after) {
+					l.providerChanged(m.Spec.ProviderID)
+				}
+			})
 		})
 	})
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"k8s.io/klog/v2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -113,9 +114,12 @@ func (l *loop) confirm(ctx context.Context, in *health.Input, plan *health.Plan,
 		err = errors.Join(err, unchanged(ctx, l.client, check, &clusterv1.MachineHealthCheck{}))
 	}
 	if err != nil {
-		return nil, errors.Join(errStale, err)
+		return nil, err
 	}
-	if err = finder.read(ctx, doubted); err != nil {
+	if err := finder.read(ctx, doubted); err != nil {
+		klog.ErrorS(err, "Cannot confirm a verdict", "cluster", l.key)
+		l.metrics.failures.WithLabelValues(healthTask).Inc()
+		l.verdicts.AddAfter(healthTask, l.options.workload.ProbeEvery/10)
 		in.Outage = "A failed verdict could not be confirmed by reading the workload cluster's Nodes"
 	}
 	*plan = health.Decide(*in)
@@ -126,7 +130,7 @@ func (l *loop) confirm(ctx context.Context, in *health.Input, plan *health.Plan,
 		}
 		return unconfirmed
 	})
-	return requested, err
+	return requested, nil
 }
 
 // unchanged fails if the object's definition is no longer the cached one.

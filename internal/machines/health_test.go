@@ -163,6 +163,21 @@ func testOutage(s *site) {
 	s.proxy.Set(management.NoFault)
 	s.awaitCondition(m, owner, waiting)
 	s.awaitCondition(s.cluster, machines.ConnectedCondition, "True/Connected")
+
+	// After five failed probes the watch is given up, so one that hangs hides nothing for good.
+	s.await(m, func() bool { return m.Status.NodeRef.IsDefined() })
+	refused := s.proxy.Refusals()
+	s.proxy.Set(management.Cut)
+	s.annotate(node, "lost", "")
+	testenv.Eventually(s, func() error {
+		if n := s.proxy.Refusals() - refused; n < 8 {
+			return fmt.Errorf("only %d requests were refused", n)
+		}
+		return nil
+	})
+	s.proxy.Set(management.NoFault)
+	s.annotate(node, clusterv1.MachineAnnotation, "drift")
+	s.await(node, func() bool { return node.Annotations[clusterv1.MachineAnnotation] == m.Name })
 }
 
 func testStaleCache(s *site) {

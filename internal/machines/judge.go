@@ -43,14 +43,14 @@ func (l *loop) judge(ctx context.Context) error {
 
 	plan := health.Decide(in)
 	requested, err := l.confirm(ctx, &in, &plan, finder)
-	if errors.Is(err, errStale) {
+	if err != nil {
 		return err
 	}
 	l.timers = plan.Timers
 	if !plan.Next.IsZero() {
 		l.verdicts.AddAfter(healthTask, time.Until(plan.Next))
 	}
-	return errors.Join(err, l.apply(ctx, plan, requested, in.Beside))
+	return l.apply(ctx, plan, requested, in.Beside)
 }
 
 // apply writes a plan: what it spends of any budget, then the Machines, then the checks.

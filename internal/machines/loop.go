@@ -24,7 +24,7 @@ const (
 	passTimeout = time.Minute
 	// A pass over a whole Cluster waits this long after a change, for the changes that come with it.
 	healthDelay = 50 * time.Millisecond
-	choreDelay  = 500 * time.Millisecond
+	choreDelay  = time.Second
 )
 
 // The tasks other than sync, which are each one pass over the whole Cluster.
@@ -154,12 +154,6 @@ func (l *loop) poolChanged() {
 	for _, m := range l.machines.Group(l.key.String()) {
 		l.syncs.Add(m.Name)
 	}
-}
-
-func (l *loop) machineChanged(m *clusterv1.Machine) {
-	l.syncs.Add(m.Name)
-	l.healthChanged()
-	l.providerChanged(m.Spec.ProviderID)
 }
 
 func (l *loop) nodeChanged(before, after *workload.Node) {

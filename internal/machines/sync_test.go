@@ -66,7 +66,7 @@ func testClusterPatterns(s *site) {
 	s.annotate(s.cluster, v1alpha1.SyncLabelsAnnotation, "^example\\.com/\n")
 	s.await(node, func() bool { return node.Labels["example.com/rack"] == "7" })
 
-	s.annotate(s.cluster, v1alpha1.SyncLabelsAnnotation, "(")
+	s.annotate(s.cluster, v1alpha1.SyncLabelsAnnotation, "("+strings.Repeat("long", 10_000))
 	s.awaitCondition(s.cluster, machines.SyncedCondition, "False/InvalidPattern")
 	s.annotate(m, note, "1")
 	if s.await(node, func() bool { return node.Annotations[note] == "1" }); node.Labels["example.com/rack"] != "7" {

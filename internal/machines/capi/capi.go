@@ -26,9 +26,9 @@ type Notice struct {
 	Reason, Message string
 }
 
-// Noticef formats a Notice.
+// Noticef formats a Notice. It cuts the message short, as one that quotes a long input would not fit in a condition.
 func Noticef(reason, format string, args ...any) Notice {
-	return Notice{Reason: reason, Message: fmt.Sprintf(format, args...)}
+	return Notice{Reason: reason, Message: fmt.Sprintf("%.1500s", fmt.Sprintf(format, args...))}
 }
 
 // Annotated reports whether the object has the annotation, with any value.

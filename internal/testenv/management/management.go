@@ -52,18 +52,18 @@ func Prepare(t testenv.TB, c *testenv.Cluster) Cluster {
 	testenv.Must(t, clusterv1.AddToScheme(c.Client.Scheme()))
 	options := envtest.CRDInstallOptions{
 		Paths: []string{repo.Path(t, "internal", "testenv", "management", "testdata", "core")}, ErrorIfPathMissing: true, MaxTime: testenv.Patience,
-		CRDs: []*apiextensionsv1.CustomResourceDefinition{providerCRD(ControlPlaneGroup, "ExampleControlPlane")},
+		CRDs: []*apiextensionsv1.CustomResourceDefinition{ProviderCRD(ControlPlaneGroup, "ExampleControlPlane")},
 	}
 	for _, kind := range []string{"ExampleMachine", "ExampleMachineTemplate", "ExampleRemediation", "ExampleRemediationTemplate"} {
-		options.CRDs = append(options.CRDs, providerCRD(InfrastructureGroup, kind))
+		options.CRDs = append(options.CRDs, ProviderCRD(InfrastructureGroup, kind))
 	}
 	_, err := envtest.InstallCRDs(c.Config, options)
 	testenv.Must(t, err)
 	return Cluster{c}
 }
 
-// providerCRD also names an older version in its contract label, which is not served.
-func providerCRD(group, kind string) *apiextensionsv1.CustomResourceDefinition {
+// ProviderCRD defines one of the provider's kinds. It also names an older version in its contract label, which is not served.
+func ProviderCRD(group, kind string) *apiextensionsv1.CustomResourceDefinition {
 	plural := strings.ToLower(kind) + "s"
 	return &apiextensionsv1.CustomResourceDefinition{
 		ObjectMeta: metav1.ObjectMeta{Name: plural + "." + group, Labels: map[string]string{"cluster.x-k8s.io/v1beta2": Version + "_v1alpha4"}},
@@ -77,19 +77,24 @@ func providerCRD(group, kind string) *apiextensionsv1.CustomResourceDefinition {
 	}
 }
 
-// AddCluster creates a Cluster, its namespace if need be, and the Secret that leads to its workload cluster.
+// AddCluster creates a Cluster, with its namespace and Secret.
 func (c Cluster) AddCluster(t testenv.TB, namespace, name string, workload testenv.Identity) *clusterv1.Cluster {
+	t.Helper()
+	cluster := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: clusterv1.ClusterSpec{Paused: new(false)}}
+	c.AddSecret(t, cluster, workload)
+	Create(t, c.Client, cluster)
+	return cluster
+}
+
+// AddSecret creates a Cluster's namespace if need be, and the Secret that leads to its workload cluster.
+func (c Cluster) AddSecret(t testenv.TB, cluster *clusterv1.Cluster, workload testenv.Identity) {
 	t.Helper()
 	kubeconfig, err := os.ReadFile(workload.Kubeconfig)
 	testenv.Must(t, err)
-	cluster := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: clusterv1.ClusterSpec{Paused: new(false)}}
-	ctx := context.Background()
-	testenv.Must(t, client.IgnoreAlreadyExists(c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})))
-	testenv.Must(t, c.Client.Create(ctx, &corev1.Secret{
-		ObjectMeta: member(cluster, name+"-kubeconfig"), Type: clusterv1.ClusterSecretType, Data: map[string][]byte{"value": kubeconfig},
-	}))
-	testenv.Must(t, c.Client.Create(ctx, cluster))
-	return cluster
+	testenv.Must(t, client.IgnoreAlreadyExists(c.Client.Create(context.Background(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.Namespace}})))
+	Create(t, c.Client, &corev1.Secret{
+		ObjectMeta: member(cluster, cluster.Name+"-kubeconfig"), Type: clusterv1.ClusterSecretType, Data: map[string][]byte{"value": kubeconfig},
+	})
 }
 
 // AddRemediationTemplate creates a template, from which a check makes an ExampleRemediation for each unhealthy Machine.

@@ -28,6 +28,8 @@ const (
 	StaleWatches
 	// Unavailable answers new requests as a load balancer with nothing behind it does. Watches go on.
 	Unavailable
+	// Cut is Unavailable, and watches hang for good.
+	Cut
 	// Silent answers nothing.
 	Silent
 )
@@ -35,7 +37,8 @@ const (
 // Proxy is a way to a cluster that a test can break. Its Identity has only a Kubeconfig.
 type Proxy struct {
 	testenv.Identity
-	fault atomic.Int32
+	fault    atomic.Int32
+	refusals atomic.Int64
 }
 
 // NewProxy serves on loopback until the test ends.
@@ -55,8 +58,9 @@ func NewProxy(t testenv.TB, cluster testenv.Identity) *Proxy {
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch Fault(p.fault.Load()) {
-		case Unavailable:
+		case Unavailable, Cut:
 			http.NotFound(w, r)
+			p.refusals.Add(1)
 		case Silent:
 			_, _ = io.Copy(io.Discard, r.Body) // Until the body is read, the server does not notice that the client has gone.
 			<-r.Context().Done()
@@ -76,6 +80,9 @@ func NewProxy(t testenv.TB, cluster testenv.Identity) *Proxy {
 // Set changes the fault.
 func (p *Proxy) Set(f Fault) { p.fault.Store(int32(f)) }
 
+// Refusals counts the requests that were answered as Unavailable.
+func (p *Proxy) Refusals() int64 { return p.refusals.Load() }
+
 type stallingBody struct {
 	io.ReadCloser
 	request context.Context
@@ -84,7 +91,7 @@ type stallingBody struct {
 
 func (b *stallingBody) Read(buffer []byte) (int, error) {
 	n, err := b.ReadCloser.Read(buffer)
-	if f := Fault(b.proxy.fault.Load()); f == StaleWatches || f == Silent {
+	if f := Fault(b.proxy.fault.Load()); f != NoFault && f != Unavailable {
 		<-b.request.Done()
 		return 0, io.EOF
 	}
