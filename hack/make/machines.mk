@@ -1,4 +1,4 @@
-.PHONY: generate-machines bench-machines
+.PHONY: generate-machines bench-machines compare-machines
 
 generate: generate-machines
 
@@ -12,3 +12,8 @@ WORKLOAD_CLUSTERS ?= 4
 
 bench-machines: control-plane
 	go test ./test/machines -run '^$$' -bench . -benchtime 1x -timeout 30m -v -machines $(MACHINES) -clusters $(WORKLOAD_CLUSTERS)
+
+compare-machines: control-plane
+	@test -n "$(CAPI_BIN)" || { echo "Set CAPI_BIN to the folder of Cluster API's manager; see docs/cluster-api.md"; exit 1; }
+	go mod download
+	unshare --net sh -c 'ip link set lo up && go test -v -count 1 -timeout 30m -run BesideClusterAPI ./test/machines'

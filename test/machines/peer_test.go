@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -49,9 +48,7 @@ func TestBesideClusterAPI(t *testing.T) {
 	if dir == "" {
 		t.Skip("skipped without CAPI_BIN, the folder of Cluster API's manager")
 	}
-	if interfaces, err := net.Interfaces(); err != nil || slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0 }) {
-		t.Fatal("the manager listens on every address: run this in a network namespace that has only loopback")
-	}
+	testenv.SkipUnlessIsolated(t, "compare-machines")
 	p := &peer{T: t, mgmt: management.Start(t), workload: testenv.Start(t, testenv.Options{})}
 	p.startManager(dir)
 	_, p.port = p.mgmt.Run(t)
