@@ -54,6 +54,8 @@ func isFalse(obj capi.Object, kind string) bool {
 }
 
 // mirrored is an object that repeats some conditions for clients of v1beta1.
+//
+//nolint:staticcheck // Deprecated, and still read.
 type mirrored interface {
 	capi.Object
 	GetV1Beta1Conditions() clusterv1.Conditions
@@ -61,6 +63,8 @@ type mirrored interface {
 }
 
 // set sets a condition in both of its forms.
+//
+//nolint:staticcheck // Deprecated, and still read.
 func set(obj mirrored, kind string, status metav1.ConditionStatus, n capi.Notice, now time.Time) {
 	capi.Set(obj, kind, status, n, now)
 	old := clusterv1.Condition{
@@ -81,6 +85,8 @@ func set(obj mirrored, kind string, status metav1.ConditionStatus, n capi.Notice
 }
 
 // remove removes a condition in both of its forms.
+//
+//nolint:staticcheck // Deprecated, and still read.
 func remove(obj mirrored, kind string) {
 	capi.Remove(obj, kind)
 	if conditions := obj.GetV1Beta1Conditions(); len(conditions) > 0 {

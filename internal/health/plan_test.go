@@ -68,6 +68,7 @@ func TestWhatBecomesOfAMark(t *testing.T) {
 			w.step()
 			w.expect(m, verdict, test.verdict)
 			w.expect(m, owner, test.mark)
+			//nolint:staticcheck // Deprecated, and still read.
 			if mirrored := slices.ContainsFunc(m.GetV1Beta1Conditions(), func(c clusterv1.Condition) bool { return c.Type == owner }); mirrored != (test.mark != "") {
 				t.Errorf("v1beta1 conditions: %v", m.GetV1Beta1Conditions())
 			}

@@ -300,7 +300,7 @@ func TestBesideTheManager(t *testing.T) {
 	p.sync()
 	var changed []string
 	for _, c := range p.changes.List {
-		changed = append(changed, c.Key.String())
+		changed = append(changed, c.String())
 	}
 	if diff := cmp.Diff([]string{"label rack", "taint earmark.dev/machine-unsynced:NoSchedule", "annotation earmark.dev/machine-record"}, changed); diff != "" {
 		t.Error(diff)
@@ -325,7 +325,7 @@ func TestOrigins(t *testing.T) {
 	p.sync()
 	var got []string
 	for _, o := range Origins(p.node) {
-		got = append(got, o.Key.String()+" from "+o.Machine+": "+o.Why)
+		got = append(got, o.String()+" from "+o.Machine+": "+o.Why)
 	}
 	if diff := cmp.Diff([]string{
 		"label rack from ns/m: matches the pattern ^rack$",
