@@ -547,6 +547,32 @@ spec:
       message: the object is owned by another Node
 ---
 apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: earmark-plain-sets
+  labels:
+    app.kubernetes.io/name: "earmark"
+    app.kubernetes.io/instance: "earmark"
+    earmark.dev/component: plain-sets
+    app.kubernetes.io/version: "v0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [earmark.dev]
+        apiVersions: ["*"]
+        resources: [featuresets]
+        operations: [CREATE]
+  matchConditions:
+    - name: earmark-agent-account
+      expression: "request.userInfo.username == 'system:serviceaccount:earmark:earmark-agent'"
+  # A set serves many nodes. A finalizer would keep a wrong one in place, and an owner would take a right one away.
+  validations:
+    - expression: size(dyn(object.metadata).?finalizers.orValue([])) == 0 && size(dyn(object.metadata).?ownerReferences.orValue([])) == 0
+      reason: Forbidden
+      message: a FeatureSet may have no finalizers and no owners
+---
+apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: earmark-own-node
@@ -557,4 +583,17 @@ metadata:
     app.kubernetes.io/version: "v0.1.0"
 spec:
   policyName: earmark-own-node
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: earmark-plain-sets
+  labels:
+    app.kubernetes.io/name: "earmark"
+    app.kubernetes.io/instance: "earmark"
+    earmark.dev/component: plain-sets
+    app.kubernetes.io/version: "v0.1.0"
+spec:
+  policyName: earmark-plain-sets
   validationActions: [Deny]

@@ -12,6 +12,7 @@ import (
 	"earmark.dev/earmark/internal/ledger"
 	"earmark.dev/earmark/internal/mirror"
 	"earmark.dev/earmark/internal/rule"
+	"earmark.dev/earmark/internal/wake"
 )
 
 // RuleObject is a NodeFeatureRule or a NodeRule.
@@ -128,7 +129,7 @@ type ruleStamp struct {
 	brakeLimit string
 }
 
-func ruleWatch(c Clients, k Kind, changed chan<- struct{}) (mirror.Source[ruleStamp], mirror.Sink[ruleStamp]) {
+func ruleWatch(c Clients, k Kind, changed wake.Signal) (mirror.Source[ruleStamp], mirror.Sink[ruleStamp]) {
 	source := mirror.JSON(c.Raw, k.Metadata(), func(m *mirror.Metadata) ruleStamp {
 		return ruleStamp{m.UID, m.Generation, m.Annotations[earmark.BrakeLimitAnnotation]}
 	})
@@ -139,17 +140,17 @@ func ruleWatch(c Clients, k Kind, changed chan<- struct{}) (mirror.Source[ruleSt
 			for _, stamp := range all {
 				seen[stamp.uid] = stamp
 			}
-			raise(changed)
+			changed.Raise()
 		},
 		Put: func(stamp ruleStamp) {
 			if seen[stamp.uid] != stamp {
 				seen[stamp.uid] = stamp
-				raise(changed)
+				changed.Raise()
 			}
 		},
 		Remove: func(stamp ruleStamp) {
 			delete(seen, stamp.uid)
-			raise(changed)
+			changed.Raise()
 		},
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"earmark.dev/earmark/internal/mirror"
 	"earmark.dev/earmark/internal/policy"
 	"earmark.dev/earmark/internal/report"
+	"earmark.dev/earmark/internal/wake"
 )
 
 // Topic is what a Change is about.
@@ -93,22 +94,15 @@ func (s *Store) Subscribe(notify func(Change)) {
 	s.subscribers = append(s.subscribers, notify)
 }
 
-// Signal returns a channel that has a value whenever one of the topics has changed since it was last read.
-func (s *Store) Signal(topics ...Topic) <-chan struct{} {
-	signal := make(chan struct{}, 1)
+// Signal has news whenever one of the topics has changed since it was last read.
+func (s *Store) Signal(topics ...Topic) wake.Signal {
+	signal := wake.NewSignal()
 	s.Subscribe(func(c Change) {
 		if slices.Contains(topics, c.Topic) {
-			raise(signal)
+			signal.Raise()
 		}
 	})
 	return signal
-}
-
-func raise(signal chan<- struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
 }
 
 // update makes a change under the lock, and then tells the subscribers.

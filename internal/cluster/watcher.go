@@ -162,16 +162,11 @@ func whileServed[T any](ctx context.Context, w *Watcher, k Kind, pending *sync.W
 // followRules reads the rules again whenever one of them, or a CRD, changes.
 func (w *Watcher) followRules(ctx context.Context, loaded func()) {
 	defer loaded()
-	changed := make(chan struct{}, 1)
+	changed := w.store.Signal(CRDsChanged)
 	var watching sync.WaitGroup
 	for _, k := range []Kind{NodeFeatureRule, NodeRule} {
 		whileServed(ctx, w, k, &watching, func(CRD) (mirror.Source[ruleStamp], mirror.Sink[ruleStamp]) { return ruleWatch(w.clients, k, changed) })
 	}
-	w.store.Subscribe(func(c Change) {
-		if c.Topic == CRDsChanged {
-			raise(changed)
-		}
-	})
 	watching.Wait()
 
 	for pause := 100 * time.Millisecond; await(ctx, changed); {
@@ -181,7 +176,7 @@ func (w *Watcher) followRules(ctx context.Context, loaded func()) {
 			if ctx.Err() == nil {
 				klog.FromContext(ctx).Error(err, "Cannot read the rules; the last ones stay in force")
 			}
-			time.AfterFunc(pause, func() { raise(changed) })
+			time.AfterFunc(pause, changed.Raise)
 			pause = min(2*pause, 2*time.Second)
 			continue
 		}

@@ -53,15 +53,15 @@ func (p *program) lead(ctx context.Context) error {
 	nodes := node.New(store, p.clients, events, p.metrics)
 	p.nodes.Store(nodes)
 	running.Go(func() { nodes.Run(ctx) })
-	// A controller that only evaluates may run beside the real one, and must not speak for it.
+	// A controller that only evaluates may run beside the real one, and must not speak for it. As in NFD, it still keeps groups.
 	if !p.policy.Config.NoPublish {
 		running.Go(func() { rulestatus.NewWriter(p.clients.Raw, events).Run(ctx, nodes.Tally) })
 		running.Go(func() { heal.New(store, p.clients.Raw).Run(ctx) })
 		running.Go(func() { p.publishSettings(ctx) })
 		running.Go(func() { gc.New(p.gc, store, p.clients.Raw, clock.RealClock{}, p.registry).Run(ctx) })
-		if !p.policy.NoGroups {
-			running.Go(func() { group.New(store, p.clients.Raw, events, clock.RealClock{}, p.registry).Run(ctx) })
-		}
+	}
+	if !p.policy.NoGroups {
+		running.Go(func() { group.New(store, p.clients.Raw, events, clock.RealClock{}, p.registry).Run(ctx) })
 	}
 	<-ctx.Done()
 	return nil

@@ -15,6 +15,7 @@ import (
 	"earmark.dev/earmark/internal/policy"
 	"earmark.dev/earmark/internal/report"
 	"earmark.dev/earmark/internal/rule"
+	"earmark.dev/earmark/internal/wake"
 )
 
 const (
@@ -152,8 +153,4 @@ func (d *Decider) Decide(in Input) (Decision, error) {
 	return p.out, nil
 }
 
-func (p *pass) wakeAt(t time.Time) {
-	if p.out.Wake.IsZero() || t.Before(p.out.Wake) {
-		p.out.Wake = t
-	}
-}
+func (p *pass) wakeAt(t time.Time) { p.out.Wake = wake.Sooner(p.out.Wake, t) }

@@ -33,6 +33,9 @@ const (
 	shareAbove = 1 << 10
 	// Features that differ between like machines are moved out only to keep the NodeFeature quick to rewrite.
 	shareVolatileAbove = 16 << 10
+
+	// An object's annotations may have 256 KiB in all, and the origins are repeated in the Node's record.
+	mostDetail = 96 << 10
 )
 
 // Encoded is a report as it is stored.
@@ -68,16 +71,39 @@ func Encode(r Report, form Form) (Encoded, error) {
 	out.Spec = nfdv1.NodeFeatureSpec{Features: inline.NFD(), Labels: r.Labels}
 	out.Annotations[earmark.SetsAnnotation] = strings.Join(refs, ",")
 
-	var err error
-	if out.Annotations[earmark.UnreadableAnnotation], err = annotation(r.Unreadable, len(r.Unreadable)); err != nil {
-		return Encoded{}, err
-	}
 	byOrigin := map[string][]string{}
 	for _, key := range slices.Sorted(maps.Keys(r.Origins)) {
 		byOrigin[r.Origins[key]] = append(byOrigin[r.Origins[key]], key)
 	}
-	out.Annotations[earmark.OriginsAnnotation], err = annotation(byOrigin, len(byOrigin))
+	origins, err := annotation(byOrigin, len(byOrigin))
+	if err != nil {
+		return Encoded{}, err
+	}
+	unreadable, err := annotation(r.Unreadable, len(r.Unreadable))
+	if err != nil {
+		return Encoded{}, err
+	}
+	if len(origins)+len(unreadable) > mostDetail {
+		summary := summarise(r.Unreadable)
+		origins = ""
+		unreadable, err = annotation(summary, len(summary))
+	}
+	out.Annotations[earmark.OriginsAnnotation], out.Annotations[earmark.UnreadableAnnotation] = origins, unreadable
 	return out, err
+}
+
+// summarise is one entry that covers all labels, for a report that does not say where each came from.
+func summarise(all []Unreadable) []Unreadable {
+	if len(all) == 0 {
+		return nil
+	}
+	one := Unreadable{Origins: []string{""}, Reason: all[0].Reason}
+	for _, u := range all {
+		one.Features = append(one.Features, u.Features...)
+	}
+	slices.Sort(one.Features)
+	one.Features = slices.Compact(one.Features)
+	return []Unreadable{one}
 }
 
 // sharedPart takes the loaded modules, which vary, out of the enabled ones, whose rest is fixed by the kernel build.

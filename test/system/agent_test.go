@@ -84,6 +84,7 @@ func TestWithAgents(t *testing.T) {
 		"a feature file is rewritten, then deleted":    featureFile,
 		"a read fails, then a device goes":             failedRead,
 		"a set is deleted or squatted":                 brokenSet,
+		"a thousand feature files":                     manyFiles,
 		"a long node name":                             longName,
 	} {
 		w.run(name, func(w *world) {
@@ -137,7 +138,9 @@ func registersAgain(w *world) {
 		w.addNode(m.node)
 	}
 	node := w.await(m.node, gpuLabel, "gpus=2", "taint example.com/gpu")
-	m.awaitObject(func(o *nfdv1.NodeFeature) bool { return len(o.OwnerReferences) == 1 && o.OwnerReferences[0].UID == node.UID })
+	m.awaitObject(func(o *nfdv1.NodeFeature) bool {
+		return len(o.OwnerReferences) == 1 && o.OwnerReferences[0].UID == node.UID
+	})
 }
 
 func featureFile(w *world) {
@@ -219,10 +222,31 @@ func brokenSet(w *world) {
 	squatter := &earmark.FeatureSet{ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, Name: set.Name}, Spec: earmark.FeatureSetSpec{
 		Feature: "pci.device", Content: `{"instances":{"pci.device":{"elements":[]}}}`,
 	}}
-	testenv.Must(w.t, w.Client.Create(context.Background(), squatter))
+	agent, err := client.New(m.identity.Config, client.Options{Scheme: w.Client.Scheme()})
+	testenv.Must(w.t, err)
+	lasting := squatter.DeepCopy()
+	lasting.Finalizers = []string{"example.com/stay"}
+	contains(w.t, fmt.Sprint(agent.Create(context.Background(), lasting)), "no finalizers")
+	testenv.Must(w.t, agent.Create(context.Background(), squatter))
 	w.awaitGone(squatter)
 	m.start()
 	healed()
+}
+
+// The names of these files and labels are more than an object's annotations can hold.
+func manyFiles(w *world) {
+	m := w.newMachine("many")
+	name := func(i int) string { return fmt.Sprintf("%s%s-%d", featuresDir, strings.Repeat("n", 240), i) }
+	for i := range 1000 {
+		m.Write(name(i), fmt.Sprintf("a%d=1\nb%[1]d=2\n", i))
+	}
+	m.start()
+	defer w.keep(m.node, "a0=1", "b999=2")()
+
+	m.agent.Kill()
+	m.Write(name(0), "\x00")
+	m.start()
+	w.awaitHeld(m.node, "2 keys")
 }
 
 func longName(w *world) {
@@ -264,4 +288,3 @@ func TestAPIServerDown(t *testing.T) {
 		t.Error("the agent exited")
 	}
 }
-

@@ -40,7 +40,9 @@ func TestFromFailedGPUToRemediation(t *testing.T) {
 	management.Create(t, manager.Client, machine, check)
 	verdict := func(want string) {
 		t.Helper()
-		management.Await(t, manager.Client, machine, func() bool { return management.Condition(machine, clusterv1.MachineHealthCheckSucceededCondition) == want })
+		management.Await(t, manager.Client, machine, func() bool {
+			return management.Condition(machine, clusterv1.MachineHealthCheckSucceededCondition) == want
+		})
 	}
 	remediation := func(exists bool) func() error {
 		return func() error {

@@ -11,8 +11,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"earmark.dev/earmark/internal/cluster"
-	"earmark.dev/earmark/internal/controller/wake"
 	"earmark.dev/earmark/internal/mirror"
+	"earmark.dev/earmark/internal/wake"
 )
 
 // caches is the controller's store, and the metadata of topology objects, which only the collector needs.

@@ -17,7 +17,7 @@ import (
 	nfd "sigs.k8s.io/node-feature-discovery/api/nfd/v1alpha1"
 
 	"earmark.dev/earmark/internal/cluster"
-	"earmark.dev/earmark/internal/controller/wake"
+	"earmark.dev/earmark/internal/wake"
 )
 
 // Options are the collector's flags.

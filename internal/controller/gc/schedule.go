@@ -3,7 +3,7 @@ package gc
 import (
 	"time"
 
-	"earmark.dev/earmark/internal/controller/wake"
+	"earmark.dev/earmark/internal/wake"
 )
 
 const (

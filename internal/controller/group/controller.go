@@ -12,9 +12,9 @@ import (
 	"k8s.io/utils/clock"
 
 	"earmark.dev/earmark/internal/cluster"
-	"earmark.dev/earmark/internal/controller/wake"
 	"earmark.dev/earmark/internal/decide"
 	"earmark.dev/earmark/internal/mirror"
+	"earmark.dev/earmark/internal/wake"
 )
 
 // Controller serves the groups of its own namespace.

@@ -18,6 +18,7 @@ import (
 	"earmark.dev/earmark/internal/nodeplan"
 	"earmark.dev/earmark/internal/nodewrite"
 	"earmark.dev/earmark/internal/printable"
+	"earmark.dev/earmark/internal/wake"
 )
 
 const (
@@ -42,7 +43,7 @@ func (c *Controller) work(ctx context.Context) {
 		if closed || ctx.Err() != nil {
 			return
 		}
-		wake, err := c.reconcile(ctx, name)
+		next, err := c.reconcile(ctx, name)
 		if err != nil && ctx.Err() == nil {
 			c.metrics.failures.Inc()
 			klog.FromContext(ctx).Error(err, "Cannot update a Node; will try again", "node", name)
@@ -50,8 +51,8 @@ func (c *Controller) work(ctx context.Context) {
 		} else {
 			c.queue.Forget(name)
 		}
-		if !wake.IsZero() {
-			c.queue.AddWithOpts(priorityqueue.AddOpts{After: time.Until(wake), Priority: &priority}, name)
+		if !next.IsZero() {
+			c.queue.AddWithOpts(priorityqueue.AddOpts{After: time.Until(next), Priority: &priority}, name)
 		}
 		c.queue.Done(name)
 	}
@@ -63,7 +64,7 @@ func (c *Controller) reconcile(ctx context.Context, name string) (time.Time, err
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	for attempt := 0; ; attempt++ {
-		wake, err := c.pass(ctx, name)
+		next, err := c.pass(ctx, name)
 		if apierrors.IsConflict(err) && attempt < conflictRetries {
 			var fresh *corev1.Node
 			if fresh, err = c.clients.Core.Nodes().Get(ctx, name, metav1.GetOptions{}); err == nil {
@@ -74,7 +75,7 @@ func (c *Controller) reconcile(ctx context.Context, name string) (time.Time, err
 		if apierrors.IsNotFound(err) {
 			return time.Time{}, nil // The watch will tell.
 		}
-		return wake, err
+		return next, err
 	}
 }
 
@@ -99,7 +100,7 @@ func (c *Controller) pass(ctx context.Context, name string) (time.Time, error) {
 		return decision.Wake, nil
 	}
 	if start.Before(settled) && onlyBookkeeping(nodeplan.Plan(in.Node, decision.Desired)) {
-		return earliest(settled, decision.Wake), nil
+		return wake.Sooner(settled, decision.Wake), nil
 	}
 
 	outcome, err := c.write(ctx, in.Node, decision.Desired)
@@ -107,7 +108,7 @@ func (c *Controller) pass(ctx context.Context, name string) (time.Time, error) {
 	if outcome.Again {
 		return start, err
 	}
-	return earliest(outcome.RetryAt, decision.Wake), err
+	return wake.Sooner(outcome.RetryAt, decision.Wake), err
 }
 
 // settled returns the time from which a new hold is worth a write of its own.
@@ -124,13 +125,6 @@ func (c *Controller) settled(name string, newHold bool, now time.Time) time.Time
 
 func onlyBookkeeping(plan nodeplan.Changes) bool {
 	return !slices.ContainsFunc(plan.List, func(c nodeplan.Change) bool { return !c.Bookkeeping })
-}
-
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }
 
 func (c *Controller) write(ctx context.Context, node *corev1.Node, desired nodeplan.Desired) (nodewrite.Outcome, error) {
