@@ -32,8 +32,8 @@ const (
 type keyFinder struct {
 	keySet
 	visits int
-	// jumps are the lines at each break and continue of the innermost range.
-	jumps lines
+	// breaks and continues are the lines at those actions in the innermost range.
+	breaks, continues lines
 }
 
 func keysOf(root *parse.ListNode, breaksLines bool) *keySet {
@@ -79,8 +79,11 @@ func (f *keyFinder) node(n parse.Node, at lines) lines {
 			}
 		}
 		return lines{pastKey: true}
-	case *parse.BreakNode, *parse.ContinueNode:
-		maps.Copy(f.jumps, at)
+	case *parse.BreakNode:
+		maps.Copy(f.breaks, at)
+		return lines{}
+	case *parse.ContinueNode:
+		maps.Copy(f.continues, at)
 		return lines{}
 	case *parse.RangeNode:
 		return union(f.loop(n.List, at), f.list(n.ElseList, at))
@@ -92,14 +95,14 @@ func (f *keyFinder) node(n parse.Node, at lines) lines {
 }
 
 func (f *keyFinder) loop(body *parse.ListNode, at lines) lines {
-	outer := f.jumps
-	defer func() { f.jumps = outer }()
+	breaks, continues := f.breaks, f.continues
+	defer func() { f.breaks, f.continues = breaks, continues }()
+	f.breaks, f.continues = lines{}, lines{}
 	for {
-		f.jumps = lines{}
 		end := f.list(body, at)
-		next := union(at, union(end, f.jumps))
+		next := union(at, union(end, f.continues))
 		if len(next) == len(at) {
-			return at
+			return union(at, f.breaks)
 		}
 		at = next
 	}

@@ -118,7 +118,10 @@ func (t *Template) Run(runs ...Data) (map[string]string, error) {
 	return values, nil
 }
 
-var position = regexp.MustCompile(`^template: :(\d+)(?::\d+)?: (?:executing "" )?`)
+var (
+	position = regexp.MustCompile(`^template: :(\d+)(?::\d+)?: (?:executing "" )?`)
+	weighed  = regexp.MustCompile(`\(` + weighFunc + ` ([^()]*)\)`)
+)
 
 // tidy drops from an error the template's name, which is empty, and the calls that metering added.
 func tidy(err error) error {
@@ -126,5 +129,5 @@ func tidy(err error) error {
 		return limit
 	}
 	text := position.ReplaceAllString(err.Error(), "line $1: ")
-	return fmt.Errorf("%.500s", text)
+	return fmt.Errorf("%.500s", weighed.ReplaceAllString(text, "$1"))
 }
