@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"earmark.dev/earmark/internal/cli/askcmd"
 	"earmark.dev/earmark/internal/cli/compatcmd"
 	"earmark.dev/earmark/internal/cli/hostcmd"
 	"earmark.dev/earmark/internal/cli/prunecmd"
@@ -28,29 +29,45 @@ const (
 // New returns the root command. program is the name that it was started under.
 func New(program string) *cobra.Command {
 	root := &cobra.Command{
-		Use:           "earmark",
-		Short:         "Earmark keeps Nodes' labels, annotations, taints, resources and conditions true to their hardware.",
-		Version:       version.String(),
-		SilenceUsage:  true,
-		SilenceErrors: true,
+		Use:          "earmark",
+		Short:        "Earmark keeps Nodes' labels, annotations, taints, resources and conditions true to their hardware.",
+		Version:      version.String(),
+		SilenceUsage: true,
+		// Cobra's own check for an unknown command would not give the exit code of a wrong command line.
+		Args: func(c *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			if near := c.SuggestionsFor(args[0]); len(near) > 0 {
+				return usageError(c, fmt.Errorf("unknown command %q (did you mean %s?)", args[0], near[0]))
+			}
+			return usageError(c, fmt.Errorf("unknown command %q", args[0]))
+		},
+		SuggestionsMinimumDistance: 2,
+		RunE:                       func(c *cobra.Command, _ []string) error { return c.Help() },
+		SilenceErrors:              true,
 	}
 	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl earmark"}
 	}
 	root.SetVersionTemplate("earmark {{.Version}}\n")
-	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
-		return daemon.Exit(daemon.ExitUsage, fmt.Errorf("%w; see %s --help", err, c.CommandPath()))
-	})
+	root.SetFlagErrorFunc(usageError)
 	root.AddGroup(&cobra.Group{ID: forPeople, Title: "Commands for people:"}, &cobra.Group{ID: inCluster, Title: "Programs that run in the cluster:"})
 	add := func(group string, c *cobra.Command) {
 		c.GroupID = group
+		if check := c.Args; check != nil {
+			c.Args = func(c *cobra.Command, args []string) error { return usageError(c, check(c, args)) }
+		}
 		root.AddCommand(c)
 	}
 
+	for _, c := range askcmd.Commands() {
+		add(forPeople, c)
+	}
 	add(forPeople, validatecmd.New())
 	add(forPeople, compatcmd.New(hostcmd.Discover))
 	add(forPeople, prunecmd.New())
-	add(forPeople, hostcmd.Features(nil))
+	add(forPeople, askcmd.Features())
 	add(forPeople, hostcmd.Labels())
 	add(forPeople, hostcmd.Export())
 	add(forPeople, versionCommand())
@@ -59,6 +76,13 @@ func New(program string) *cobra.Command {
 	add(inCluster, longRunning("cleanup-topology", "Delete the topology objects of this namespace, once its exporters have stopped", cleanupTopology))
 
 	return root
+}
+
+func usageError(c *cobra.Command, err error) error {
+	if err == nil {
+		return nil
+	}
+	return daemon.Exit(daemon.ExitUsage, fmt.Errorf("%w; see %s --help", err, c.CommandPath()))
 }
 
 func versionCommand() *cobra.Command {

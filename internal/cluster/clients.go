@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
@@ -14,6 +15,17 @@ type Clients struct {
 	Raw rest.Interface
 	// Core speaks protobuf.
 	Core corev1client.CoreV1Interface
+	// Lacking, if set, lets a read that an answer can do without be forbidden, and is told what is then not known.
+	Lacking func(note string)
+}
+
+// Excuse returns err, unless it is a refusal that Lacking takes.
+func (c Clients) Excuse(err error, note string) error {
+	if c.Lacking == nil || !apierrors.IsForbidden(err) {
+		return err
+	}
+	c.Lacking(note)
+	return nil
 }
 
 // NewClients connects.
@@ -29,5 +41,5 @@ func NewClients(config *rest.Config) (Clients, error) {
 	config = rest.CopyConfig(config)
 	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeProtobuf, runtime.ContentTypeProtobuf+","+runtime.ContentTypeJSON
 	core, err := corev1client.NewForConfigAndClient(config, httpClient)
-	return Clients{raw, core}, err
+	return Clients{Raw: raw, Core: core}, err
 }

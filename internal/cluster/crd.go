@@ -65,10 +65,31 @@ func (c Clients) ReadCRD(ctx context.Context, k Kind) (CRD, error) {
 	w, err := mirror.Get[wireCRD](ctx, c.Raw, crdResource(), k.CRDName())
 	if apierrors.IsNotFound(err) {
 		return k.absent(), nil
-	} else if err != nil {
+	} else if err == nil {
+		return k.crd(w), nil
+	}
+	if err := c.Excuse(err, NoCRDs); err != nil {
 		return CRD{}, fmt.Errorf("reading the %s CRD: %w", k, err)
 	}
-	return k.crd(w), nil
+	return c.discoverCRD(ctx, k)
+}
+
+// discoverCRD tells what it can of a CRD from discovery, which every user may read.
+func (c Clients) discoverCRD(ctx context.Context, k Kind) (CRD, error) {
+	group := k.Resource()
+	plural := group.Resource
+	group.Resource = ""
+	list, err := mirror.Get[metav1.APIResourceList](ctx, c.Raw, group, "")
+	if err != nil && !apierrors.IsNotFound(err) {
+		return CRD{}, fmt.Errorf("discovering %s: %w", k, err)
+	}
+	serves := func(name string) bool {
+		return err == nil && slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == name })
+	}
+	if !serves(plural) {
+		return k.absent(), nil
+	}
+	return CRD{HasStatus: serves(plural + "/status")}, nil
 }
 
 // CRD returns the state of a kind's CRD.

@@ -14,6 +14,13 @@ import (
 	"earmark.dev/earmark/internal/rule"
 )
 
+// What Clients.Lacking is told.
+const (
+	NoCRDs      = "you may not read CRDs, so one that is outdated or was just created again goes unnoticed"
+	noPods      = "you may not list Earmark's pods, so an agent that has stopped goes unnoticed"
+	noWorkloads = "you may not list Earmark's workloads, so they are taken to tolerate every taint"
+)
+
 // Load fills the store once, as a Watcher would: with one node and what bears on it, or with all if node is "".
 func (s *Store) Load(ctx context.Context, c Clients, lang rule.Language, node string) error {
 	nodes, pods, objects := fields.Everything(), fields.Everything(), NodeFeature.Resource()
@@ -23,7 +30,11 @@ func (s *Store) Load(ctx context.Context, c Clients, lang rule.Language, node st
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return fill(ctx, c.Nodes(nodes), s.NodeSink()) })
-	group.Go(func() error { return fill(ctx, s.podSource(c, pods), s.podSink()) })
+	group.Go(func() error {
+		err := fill(ctx, s.podSource(c, pods), s.podSink())
+		s.podsUnknown = err != nil
+		return c.Excuse(err, noPods)
+	})
 	group.Go(func() error { return s.loadFeatures(ctx, c, objects) })
 	group.Go(func() error {
 		rules, err := c.ReadRules(ctx, lang, nil)
@@ -37,7 +48,7 @@ func (s *Store) Load(ctx context.Context, c Clients, lang rule.Language, node st
 	if s.policy.AwaitTolerations {
 		for _, plural := range []string{daemonSets, deployments} {
 			source, sink := s.workloadsOf(c, plural)
-			group.Go(func() error { return fill(ctx, source, sink) })
+			group.Go(func() error { return c.Excuse(fill(ctx, source, sink), noWorkloads) })
 		}
 	}
 	return group.Wait()

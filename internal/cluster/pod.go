@@ -63,7 +63,7 @@ func (s *Store) podGone(uid types.UID) bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	pod := s.pods[uid]
-	return (pod == nil || pod.Stopped) && !s.lapsed[uid]
+	return (pod == nil || pod.Stopped) && !s.lapsed[uid] && !s.podsUnknown
 }
 
 func (s *Store) podSink() mirror.Sink[*Pod] {

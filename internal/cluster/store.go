@@ -66,6 +66,8 @@ type Store struct {
 	referrers map[types.NamespacedName]map[*report.Object]struct{}
 
 	pods map[types.UID]*Pod
+	// podsUnknown is set by a load that could not list them.
+	podsUnknown bool
 	// reporters finds the node that a pod reports for, and lapsed has the pods that stopped only just now.
 	reporters  map[types.UID]string
 	lapsed     map[types.UID]bool

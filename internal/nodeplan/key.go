@@ -2,6 +2,7 @@ package nodeplan
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -89,4 +90,29 @@ func (k Kind) Same(a, b Value) bool {
 	x, errX := resource.ParseQuantity(a.Text)
 	y, errY := resource.ParseQuantity(b.Text)
 	return errX == nil && errY == nil && x.Cmp(y) == 0
+}
+
+// MarshalText writes the kind's name.
+func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
+// Keys returns every key that node has, in order.
+func Keys(node *corev1.Node) []Key {
+	keys := make([]Key, 0, len(node.Labels)+len(node.Annotations))
+	for name := range node.Labels {
+		keys = append(keys, Key{Label, name})
+	}
+	for name := range node.Annotations {
+		keys = append(keys, Key{Annotation, name})
+	}
+	for _, t := range node.Spec.Taints {
+		keys = append(keys, TaintKey(t))
+	}
+	for name := range node.Status.Capacity {
+		keys = append(keys, Key{Resource, string(name)})
+	}
+	for _, c := range node.Status.Conditions {
+		keys = append(keys, Key{Condition, string(c.Type)})
+	}
+	slices.SortFunc(keys, Key.Compare)
+	return keys
 }

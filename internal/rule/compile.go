@@ -85,6 +85,7 @@ func (r *Rule) CouldLabel(key string) bool { return r.labels.could(key) }
 func (r *Rule) LabelKeys() []string { return r.labels.keys }
 
 // CouldGive reports whether the rule could put that key in rule.matched on some node.
+// CouldGive reports whether the rule could put that key in rule.matched, as a label or a var.
 func (r *Rule) CouldGive(key string) bool { return r.labels.could(key) || r.vars.could(key) }
 
 func (o *Object) group() *Object {

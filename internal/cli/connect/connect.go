@@ -30,18 +30,26 @@ type Flags struct {
 }
 
 // Add declares the flags on a command.
-func (f *Flags) Add(c *cobra.Command) {
-	c.Flags().StringVar(&f.Kubeconfig, "kubeconfig", "", "kubeconfig file; the default is $KUBECONFIG, then ~/.kube/config")
+func (f *Flags) Add(c *cobra.Command) { f.AddWithShorthands(c, "", "n") }
+
+// AddWithShorthands is Add for a command that keeps NFD's letters.
+func (f *Flags) AddWithShorthands(c *cobra.Command, kubeconfig, namespace string) {
+	c.Flags().StringVarP(&f.Kubeconfig, "kubeconfig", kubeconfig, "", "kubeconfig file; the default is $KUBECONFIG, then ~/.kube/config")
 	c.Flags().StringVar(&f.Context, "context", "", "kubeconfig context to use")
-	c.Flags().StringVarP(&f.Namespace, "namespace", "n", "", "Earmark's namespace; the default is to search all")
+	c.Flags().StringVarP(&f.Namespace, "namespace", namespace, "", "Earmark's namespace; the default is to search all")
 	c.Flags().StringVar(&f.Instance, "instance", "", "the controller's -instance, if it has one")
+	_ = c.RegisterFlagCompletionFunc("context", f.completeContexts) // The flag was just declared.
+}
+
+func (f *Flags) loader() clientcmd.ClientConfig {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = f.Kubeconfig
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.Context})
 }
 
 // Config returns the credentials. In a pod with no kubeconfig they are the pod's.
 func (f *Flags) Config() (*rest.Config, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = f.Kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.Context}).ClientConfig()
+	config, err := f.loader().ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("no cluster is configured: use --kubeconfig or KUBECONFIG")
 	} else if err != nil {

@@ -2,13 +2,10 @@
 package prunecmd
 
 import (
-	"fmt"
-	"os"
-
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"earmark.dev/earmark/internal/cli/connect"
+	"earmark.dev/earmark/internal/cli/view"
 	"earmark.dev/earmark/internal/policy"
 	"earmark.dev/earmark/internal/prune"
 )
@@ -36,16 +33,9 @@ Exit codes: 0 if every Node is clean, 1 if not, 2 for a wrong command line.`,
 			if err != nil {
 				return err
 			}
-			var progress func(done, all int)
-			if term.IsTerminal(int(os.Stderr.Fd())) {
-				progress = func(done, all int) {
-					fmt.Fprintf(os.Stderr, "\r%d of %d Nodes", done, all)
-					if done == all {
-						fmt.Fprint(os.Stderr, "\r\033[K")
-					}
-				}
-			}
-			summary, err := prune.Run(c.Context(), clients, p, progress)
+			progress := view.NewProgress(c.ErrOrStderr())
+			summary, err := prune.Run(c.Context(), clients, p, progress.Count("Pruning"))
+			progress.Clear()
 			if err != nil {
 				return err
 			}
