@@ -18,6 +18,7 @@ import (
 	"earmark.dev/earmark/internal/controller"
 	"earmark.dev/earmark/internal/daemon"
 	"earmark.dev/earmark/internal/machines"
+	"earmark.dev/earmark/internal/operator"
 	"earmark.dev/earmark/internal/version"
 )
 
@@ -72,6 +73,7 @@ func New(program string) *cobra.Command {
 	add(forPeople, hostcmd.Export())
 	add(forPeople, versionCommand())
 	add(inCluster, longRunning("controller", "Keep Nodes true to their features and the rules", controller.Run))
+	add(inCluster, longRunning("operator", "Run Earmark for a NodeFeatureDiscovery, with tolerations that follow the rules", operator.Run))
 	add(inCluster, longRunning("machines", "Sync Cluster API Machines to their Nodes, and run MachineHealthChecks", machines.Run))
 	add(inCluster, longRunning("cleanup-topology", "Delete the topology objects of this namespace, once its exporters have stopped", cleanupTopology))
 

@@ -108,7 +108,8 @@ func (s *Store) setCRD(k Kind, crd CRD) {
 	})
 }
 
-func (s *Store) crdMirror(c Clients, k Kind) *mirror.Mirror[CRD] {
+// CRDMirror keeps the state of a kind's CRD in the store.
+func (s *Store) CRDMirror(c Clients, k Kind) *mirror.Mirror[CRD] {
 	gone := k.absent()
 	return mirror.New(mirror.JSON(c.Raw, crdResource().Named(k.CRDName()), k.crd), mirror.Sink[CRD]{
 		Put:     func(crd CRD) { s.setCRD(k, crd) },

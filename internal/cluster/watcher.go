@@ -77,7 +77,7 @@ func (w *Watcher) Run(ctx context.Context) {
 
 	var crds []<-chan struct{}
 	for _, k := range Kinds() {
-		m := s.crdMirror(c, k)
+		m := s.CRDMirror(c, k)
 		always(ctx, w, k.CRDName(), m)
 		crds = append(crds, m.Synced())
 	}

@@ -64,7 +64,10 @@
 - apiGroups: [""]
   resources: [configmaps]
   verbs: [get, update]
+  {{- /* The name depends on the instance, which the operator's object may set at any time. */}}
+  {{- if not .Values.operator.enable }}
   resourceNames: [{{ list .Values.master.instance "earmark-effective-config" | compact | join "." | quote }}]
+  {{- end }}
 {{- end }}
 
 {{- if or .Values.master.enable .Values.operator.enable }}
