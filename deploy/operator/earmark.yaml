@@ -131,9 +131,13 @@ rules:
   - apiGroups: [earmark.dev]
     resources: [noderules]
     verbs: [list, watch]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get, list, watch]
+    resourceNames: [nodefeaturerules.nfd.k8s-sigs.io, noderules.earmark.dev]
   - apiGroups: [topology.node.k8s.io]
     resources: [noderesourcetopologies]
-    verbs: [get, list, delete]
+    verbs: [list, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -278,7 +282,6 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get, update]
-    resourceNames: ["earmark-effective-config"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -296,28 +299,25 @@ rules:
     verbs: [get, create, update]
   - apiGroups: [nfd.kubernetes.io]
     resources: [nodefeaturediscoveries]
-    verbs: [get, list, watch, patch]
+    verbs: [list, watch, patch]
   - apiGroups: [nfd.kubernetes.io]
-    resources: [nodefeaturediscoveries/status, nodefeaturediscoveries/finalizers]
-    verbs: [update, patch]
+    resources: [nodefeaturediscoveries/status]
+    verbs: [update]
   - apiGroups: [apps]
     resources: [daemonsets, deployments]
-    verbs: [get, list, watch, create, patch, delete]
+    verbs: [list, watch, create, patch, delete]
   - apiGroups: [batch]
     resources: [jobs]
-    verbs: [get, list, watch, create, patch, delete]
+    verbs: [list, watch, create, patch, delete]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
-    verbs: [get, list, watch, create, patch, delete]
+    verbs: [list, watch, create, patch, delete]
   - apiGroups: [""]
     resources: [configmaps]
-    verbs: [get, list, watch, create, patch, delete]
+    verbs: [list, watch, create, patch, delete]
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list, watch, patch]
-  - apiGroups: ["", events.k8s.io]
-    resources: [events]
-    verbs: [create, patch]
+    verbs: [get, list, watch, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -452,8 +452,6 @@ spec:
             - {name: POD_UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
             - name: WATCH_NAMESPACE
               value: earmark
-            - name: EARMARK_IMAGE
-              value: localhost/earmark:v0.1.0
             - name: EARMARK_FULLNAME
               value: earmark
           ports:

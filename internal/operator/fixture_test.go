@@ -48,7 +48,8 @@ type fixture struct {
 
 func start(t *testing.T) *fixture {
 	f := &fixture{program: testenv.Build(t, "earmark"), audit: filepath.Join(t.TempDir(), "audit"), owner: t}
-	testenv.Must(t, os.WriteFile(f.audit+".yaml", []byte(`{apiVersion: audit.k8s.io/v1, kind: Policy, omitStages: [ResponseStarted, ResponseComplete],
+	testenv.Must(t, os.WriteFile(f.audit+".yaml", []byte(`---
+{apiVersion: audit.k8s.io/v1, kind: Policy, omitStages: [ResponseStarted, ResponseComplete],
   rules: [{level: Metadata, users: ["system:serviceaccount:earmark:earmark-operator"]}]}`), 0o600))
 	f.Cluster = testenv.Start(t, testenv.Options{
 		APIServerArgs: []string{"--audit-policy-file=" + f.audit + ".yaml", "--audit-log-path=" + f.audit},

@@ -14,7 +14,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	operatorv1 "earmark.dev/earmark/api/operator/v1"
 	"earmark.dev/earmark/internal/operator/status"
@@ -214,7 +213,7 @@ func testBadSpec(t *testing.T, f *fixture) {
 
 func testUnreadyNode(t *testing.T, f *fixture) {
 	was := condition(f.settle(t, ""), status.Available)
-	f.stick(t, "c")
+	release := f.stick(t, "c")
 	f.Apply(t, "{apiVersion: v1, kind: Node, metadata: {name: c, labels: {kubernetes.io/os: linux}}}")
 	o := await(t, f, objectName, func(o *discovery) bool {
 		return strings.Contains(condition(o, status.Available).Message, "agent: 2 of 3")
@@ -222,9 +221,9 @@ func testUnreadyNode(t *testing.T, f *fixture) {
 	if is := condition(o, status.Available); is.Status != metav1.ConditionTrue || !is.LastTransitionTime.Equal(&was.LastTransitionTime) {
 		t.Errorf("Available went from %v to %v", was, is)
 	}
-	f.delete(t, &corev1.Node{ObjectMeta: named("c")})
+	release()
+	f.patch(t, &corev1.Node{ObjectMeta: named("c")}, `{"metadata": {"labels": null}}`)
 	await(t, f, "earmark-agent", func(d *appsv1.DaemonSet) bool { return d.Status.DesiredNumberScheduled == 2 })
-	testenv.Must(t, f.Client.DeleteAllOf(t.Context(), &corev1.Pod{}, client.InNamespace(testenv.Namespace), client.MatchingFields{"spec.nodeName": "c"}, client.GracePeriodSeconds(0)))
 }
 
 func testPublished(t *testing.T, f *fixture) {

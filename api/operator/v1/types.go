@@ -34,6 +34,7 @@ func AddToScheme(s *runtime.Scheme) error {
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:path=nodefeaturediscoveries,categories=earmark
+// +kubebuilder:metadata:annotations="api-approved.kubernetes.io=unapproved, kept for compatibility with the NFD operator"
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name=Available,type=string,JSONPath=`.status.conditions[?(@.type=="Available")].status`
 // +kubebuilder:printcolumn:name=Progressing,type=string,JSONPath=`.status.conditions[?(@.type=="Progressing")].status`
@@ -45,6 +46,7 @@ type NodeFeatureDiscovery struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// +nullable
 	// +optional
 	Spec Spec `json:"spec,omitzero"`
 	// +optional
@@ -53,9 +55,11 @@ type NodeFeatureDiscovery struct {
 
 // Spec is what to run.
 type Spec struct {
+	// +nullable
 	// +optional
 	Operand Operand `json:"operand,omitzero"`
 	// WorkerConfig is the agent's configuration file. A change restarts the agents.
+	// +nullable
 	// +optional
 	WorkerConfig ConfigFile `json:"workerConfig,omitzero"`
 	// TopologyUpdater runs the topology exporter. Switching it off also deletes its NodeResourceTopology objects.
@@ -83,6 +87,7 @@ type Spec struct {
 	// +optional
 	ResourceLabels []string `json:"resourceLabels,omitempty"`
 	// CustomConfig has no effect. Use a NodeFeatureRule, or sources.custom in workerConfig.
+	// +nullable
 	// +optional
 	CustomConfig ConfigFile `json:"customConfig,omitzero"`
 }

@@ -3,6 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    api-approved.kubernetes.io: unapproved, kept for compatibility with the NFD operator
     controller-gen.kubebuilder.io/version: v0.22.0
   name: nodefeaturediscoveries.nfd.kubernetes.io
 spec:
@@ -61,10 +62,12 @@ spec:
             type: object
           spec:
             description: Spec is what to run.
+            nullable: true
             properties:
               customConfig:
                 description: CustomConfig has no effect. Use a NodeFeatureRule, or
                   sources.custom in workerConfig.
+                nullable: true
                 properties:
                   configData:
                     description: ConfigData is the text, in YAML.
@@ -90,6 +93,7 @@ spec:
                 type: string
               operand:
                 description: Operand shapes the pods.
+                nullable: true
                 properties:
                   image:
                     description: Image is an image of Earmark. The default is the
@@ -524,6 +528,7 @@ spec:
               workerConfig:
                 description: WorkerConfig is the agent's configuration file. A change
                   restarts the agents.
+                nullable: true
                 properties:
                   configData:
                     description: ConfigData is the text, in YAML.
