@@ -101,7 +101,7 @@ func (s *Store) Restore(saved *Contents, lang rule.Language) {
 	var all []RuleObject
 	for _, k := range []Kind{NodeFeatureRule, NodeRule} {
 		all = append(all, shrinkAll(saved.Rules[k], func(w *wireRule) RuleObject {
-			return NewRuleObject(rule.Source{Kind: rule.Kind(k), Name: w.Name, Spec: w.Spec}, w.Annotations, lang)
+			return NewRuleObject(rule.Source{Kind: rule.Kind(k), Name: w.Name, Spec: w.Spec.NodeRuleSpec}, w.Annotations, lang)
 		})...)
 	}
 	s.SetRules(NewRules(all, saved.CRDs))

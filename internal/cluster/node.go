@@ -27,6 +27,7 @@ type Node struct {
 	ResourceVersion     string
 	Labels, Annotations feature.Pairs
 
+	created    int64
 	providerID string
 	taints     []corev1.Taint
 	resources  corev1.ResourceList
@@ -47,7 +48,7 @@ func ShrinkNode(n *corev1.Node) *Node {
 	small := &Node{
 		Name: n.Name, UID: n.UID, ResourceVersion: n.ResourceVersion,
 		Labels: feature.NewPairs(n.Labels), Annotations: feature.NewPairs(n.Annotations),
-		providerID: n.Spec.ProviderID, taints: n.Spec.Taints,
+		created: n.CreationTimestamp.Unix(), providerID: n.Spec.ProviderID, taints: n.Spec.Taints,
 		info: unique.Make(nodeInfo{i.Architecture, i.OperatingSystem, i.OSImage, i.KernelVersion, i.KubeletVersion, i.ContainerRuntimeVersion}),
 	}
 	for name, quantity := range n.Status.Capacity {
@@ -71,8 +72,11 @@ func ShrinkNode(n *corev1.Node) *Node {
 func (n *Node) Expand() *corev1.Node {
 	i := n.info.Value()
 	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: n.Name, UID: n.UID, ResourceVersion: n.ResourceVersion, Labels: n.Labels.Map(), Annotations: n.Annotations.Map()},
-		Spec:       corev1.NodeSpec{ProviderID: n.providerID, Taints: n.taints},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: n.Name, UID: n.UID, ResourceVersion: n.ResourceVersion, CreationTimestamp: metav1.Unix(n.created, 0),
+			Labels: n.Labels.Map(), Annotations: n.Annotations.Map(),
+		},
+		Spec: corev1.NodeSpec{ProviderID: n.providerID, Taints: n.taints},
 		Status: corev1.NodeStatus{Capacity: n.resources, Conditions: n.conditions, NodeInfo: corev1.NodeSystemInfo{
 			Architecture: i.architecture, OperatingSystem: i.system, OSImage: i.image, KernelVersion: i.kernel, KubeletVersion: i.kubelet, ContainerRuntimeVersion: i.runtime,
 		}},

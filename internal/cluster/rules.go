@@ -3,8 +3,10 @@ package cluster
 import (
 	"context"
 
+	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	earmark "earmark.dev/earmark/api/v1alpha1"
@@ -42,8 +44,15 @@ type Rules struct {
 // wireRule reads both kinds, as a NodeRule has all the fields of a NodeFeatureRule.
 type wireRule struct {
 	mirror.Meta `json:"metadata"`
-	Spec        earmark.NodeRuleSpec `json:"spec"`
-	Status      earmark.RuleStatus   `json:"status"`
+	Spec        wireSpec           `json:"spec"`
+	Status      earmark.RuleStatus `json:"status"`
+}
+
+type wireSpec struct{ earmark.NodeRuleSpec }
+
+// UnmarshalJSON skips a taint's timeAdded. It is not used, and the schema lets through times that Go cannot parse.
+func (s *wireSpec) UnmarshalJSON(text []byte) error {
+	return json.Unmarshal(text, &s.NodeRuleSpec, json.WithUnmarshalers(json.UnmarshalFunc(func([]byte, *metav1.Time) error { return nil })))
 }
 
 // ReadRules reads all rules as they are now, and compiles those that previous, which may be nil, lacks.
@@ -75,7 +84,7 @@ func (c Clients) ReadRules(ctx context.Context, lang rule.Language, previous *Ru
 		for _, w := range lists[i] {
 			o, known := compiled[w.UID]
 			if !known || o.Generation != w.Generation {
-				o.Object = rule.Compile(rule.Source{Kind: kind, Name: w.Name, Spec: w.Spec}, lang)
+				o.Object = rule.Compile(rule.Source{Kind: kind, Name: w.Name, Spec: w.Spec.NodeRuleSpec}, lang)
 			}
 			o.UID, o.Generation, o.Status, o.BrakeLimit = w.UID, w.Generation, w.Status, w.Annotations[earmark.BrakeLimitAnnotation]
 			all = append(all, o)

@@ -100,11 +100,23 @@ func (p *pass) weighDoubts() {
 	for _, d := range p.doubts.rules {
 		p.doubts.note(d.doubt)
 	}
+	p.awaitNFDsObjects()
 	// On a node that has never reported, no output can have come from its own features.
 	// Waiting for them would keep a deleted vendor's outputs for ever.
 	faulty := slices.ContainsFunc(p.doubts.rules, func(d ruleDoubt) bool { return d.outcome.Cause.Error })
 	if r.own == nil && !p.before.Reported && !faulty && len(r.view.Unknown)+len(r.vendors) == 0 {
 		p.doubts.rules = nil
+	}
+}
+
+// awaitNFDsObjects covers a move from NFD that took its CRDs, and so the rules behind the adopted keys, with it.
+func (p *pass) awaitNFDsObjects() {
+	for _, crd := range []CRD{p.in.FeatureCRD, p.in.Rules.CRDs[ledger.FromFeatureRule]} {
+		end := crd.Created.UTC().Add(CRDGrace)
+		if p.in.Node.CreationTimestamp.Time.Before(crd.Created) && p.in.Now.Before(end) && p.hasGiven(ledger.Adopted) {
+			p.doubts.note(doubt{rank: rankUnplaced, reason: "NFD's CRDs are newer than this Node, and their objects have until " + end.Format(time.RFC3339) + " to return"})
+			p.wakeAt(end)
+		}
 	}
 }
 

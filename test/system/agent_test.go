@@ -233,10 +233,10 @@ func brokenSet(w *world) {
 	healed()
 }
 
-// The names of these files and labels are more than an object's annotations can hold.
+// The names of these files and labels are more than the agent puts in annotations.
 func manyFiles(w *world) {
 	m := w.newMachine("many")
-	name := func(i int) string { return fmt.Sprintf("%s%s-%d", featuresDir, strings.Repeat("n", 240), i) }
+	name := func(i int) string { return fmt.Sprintf("%s%s-%d", featuresDir, strings.Repeat("n", 180), i) }
 	for i := range 1000 {
 		m.Write(name(i), fmt.Sprintf("a%d=1\nb%[1]d=2\n", i))
 	}

@@ -80,7 +80,7 @@ func everyOutput(w *world) {
 func repairs(w *world) {
 	node := w.addNode("repairs")
 	w.report(node, `x: "1"`, `a: "1"`)
-	w.rules("repairs", `name: r, `+w.when("x")+`, taints: [{key: example.com/t, effect: NoExecute}], extendedResources: {example.com/r: "2"}`)
+	w.rules("repairs", `name: r, `+w.when("x")+`, taints: [{key: example.com/t, effect: NoExecute, timeAdded: "2020-01-01t00:00:00z"}], extendedResources: {example.com/r: "2"}`)
 	whole := []string{"a=1", "taint example.com/t=:NoExecute", "resource example.com/r=2", "annotation nfd.node.kubernetes.io/feature-labels=a"}
 	w.await(node, whole...)
 	for _, damage := range []string{
