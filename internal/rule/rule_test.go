@@ -181,6 +181,14 @@ func TestOutputs(t *testing.T) {
 	}
 }
 
+func TestNamesOfFlagsAndAttributesComeInOneOrder(t *testing.T) {
+	view := feature.View{Sets: feature.Map{"t.multi": feature.Union(feature.Flags("a", "c"), feature.Attributes(m{"b": "1"}))}}
+	o := last(program(t, all("{feature: t.multi, matchName: {op: Exists}}")+", labelsTemplate: 'x={{ range .t.multi }}{{ .Name }}{{ end }}'"), view)
+	if o.Labels["x"] != "abc" {
+		t.Errorf("got %v", o.Labels)
+	}
+}
+
 func TestBackReferences(t *testing.T) {
 	p := []string{
 		"labels: {sure: a, both: label, same: a, changed: a}, vars: {both: var}",

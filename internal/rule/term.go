@@ -63,6 +63,20 @@ func (c *capture) instance(attributes feature.Pairs) {
 	}
 }
 
+func (c *capture) len() int {
+	if c == nil {
+		return 0
+	}
+	return len(c.elements)
+}
+
+// sortByName mingles the flags and attributes from start on.
+func (c *capture) sortByName(start int) {
+	if c != nil {
+		slices.SortStableFunc(c.elements[start:], func(a, b map[string]string) int { return strings.Compare(a["Name"], b["Name"]) })
+	}
+}
+
 // scans reports whether matching walks the set, which makes the result worth remembering.
 func (t *term) scans(set *feature.Set) bool { return t.byName != nil || len(set.Instances()) > 2 }
 
@@ -135,6 +149,7 @@ func (t *term) matchInstance(instance feature.Pairs) truth {
 
 func (t *term) matchNames(set *feature.Set, into *capture) truth {
 	var result truth
+	start := into.len()
 	for name := range set.Flags() {
 		hit := t.byName.onValue(name, true)
 		if result = result.or(hit); hit.yes {
@@ -147,6 +162,7 @@ func (t *term) matchNames(set *feature.Set, into *capture) truth {
 			into.attribute(name, value)
 		}
 	}
+	into.sortByName(start)
 	for _, instance := range set.Instances() {
 		var hit truth
 		for name := range instance.All() {
