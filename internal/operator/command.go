@@ -79,7 +79,7 @@ func Run(ctx context.Context, args []string, out io.Writer) error {
 			if !leading.Load() {
 				return nil
 			}
-			return r.caches.err()
+			return r.err()
 		}})
 		if err != nil {
 			return err

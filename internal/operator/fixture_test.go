@@ -179,7 +179,10 @@ func (f *fixture) setSpec(t *testing.T, spec string) *discovery {
 func (f *fixture) settle(t *testing.T, spec string) *discovery {
 	t.Helper()
 	f.setSpec(t, spec)
-	return f.awaitReason(t, objectName, status.Upgradeable, "CanBeUpgraded")
+	return await(t, f, objectName, func(o *discovery) bool {
+		unready := slices.ContainsFunc(o.Status.Components, func(c operatorv1.Component) bool { return c.Ready != c.Desired })
+		return condition(o, status.Upgradeable).Status == metav1.ConditionTrue && !unready
+	})
 }
 
 func condition(o *discovery, kind string) metav1.Condition {

@@ -12,6 +12,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -44,7 +45,9 @@ func TestOperator(t *testing.T) {
 		{"prunes when asked", testPrune, false},
 		{"leaves Helm's workloads alone", testHelmConflict, false},
 		{"leaves orphaned workloads running", testOrphan, false},
+		{"prunes after a foreground deletion", testForeground, false},
 		{"takes NFD's flags", testFlags, false},
+		{"is silent with a CRD that keeps only conditions", testOldCRD, false},
 	} {
 		if (c.short || !testing.Short()) && !t.Run(c.name, func(t *testing.T) { c.test(t, f) }) {
 			return
@@ -250,6 +253,24 @@ func testPublished(t *testing.T, f *fixture) {
 			t.Errorf("%s: the agent's file is %q", file, got)
 		}
 		t.Logf("%s: ignored: %q", filepath.Base(file), condition(o, status.SettingsIgnored).Message)
+	}
+}
+
+func testOldCRD(t *testing.T, f *fixture) {
+	f.settle(t, "")
+	crd := await[apiextensionsv1.CustomResourceDefinition](t, f, "nodefeaturediscoveries.nfd.kubernetes.io", nil)
+	fields := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["status"].Properties
+	delete(fields, "components")
+	delete(fields, "tolerations")
+	testenv.Must(t, f.Client.Update(t.Context(), crd))
+	await(t, f, objectName, func(o *discovery) bool { return o.Status.Components == nil })
+	f.setSpec(t, "resourceLabels: [a]")
+	f.awaitPass(t)
+	before := len(f.requests(t))
+	f.awaitPass(t)
+	f.awaitPass(t)
+	if since := f.requests(t)[before:]; slices.Contains(since, "update nodefeaturediscoveries/"+objectName) {
+		t.Errorf("the status was written again: %v", since)
 	}
 }
 

@@ -125,6 +125,19 @@ func testPrune(t *testing.T, f *fixture) {
 	awaitGone[corev1.ConfigMap](t, f, "earmark-agent")
 }
 
+func testForeground(t *testing.T, f *fixture) {
+	o := f.settle(t, "prunerOnDelete: true")
+	f.delete(t, o, client.PropagationPolicy(metav1.DeletePropagationForeground))
+	job := await[batchv1.Job](t, f, "earmark-prune", nil)
+	f.awaitPass(t)
+	if is := await[batchv1.Job](t, f, "earmark-prune", nil); is.UID != job.UID || is.DeletionTimestamp != nil {
+		t.Errorf("the garbage collector took the Job")
+	}
+	// This is the way out of a prune that cannot finish.
+	f.patch(t, o, `{"spec": {"prunerOnDelete": false}}`)
+	awaitGone[discovery](t, f, objectName)
+}
+
 func testHelmConflict(t *testing.T, f *fixture) {
 	for _, o := range testenv.Render(t) {
 		if o.GetKind() == "DaemonSet" {

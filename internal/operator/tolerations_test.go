@@ -24,10 +24,6 @@ func hasKey(tolerations []corev1.Toleration, key string) bool {
 	return slices.ContainsFunc(tolerations, func(t corev1.Toleration) bool { return t.Key == key })
 }
 
-func tainted(n *corev1.Node, key string) bool {
-	return slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == key })
-}
-
 // applyRule gives the taint and the marker to every node that has a report.
 func (f *fixture) applyRule(t *testing.T, kind, taint string, effect corev1.TaintEffect) client.Object {
 	t.Helper()
@@ -51,6 +47,9 @@ func (f *fixture) awaitReport(t *testing.T, want ...operatorv1.DerivedToleration
 
 func testTaintFollowsToleration(t *testing.T, f *fixture) {
 	const taint = "example.com/broken-gpu"
+	tainted := func(n *corev1.Node) bool {
+		return slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == taint })
+	}
 	f.settle(t, "enableTaints: true, topologyUpdater: true")
 	f.Apply(t, "{apiVersion: v1, kind: Pod, metadata: {name: ordinary}, spec: {nodeName: a, containers: [{name: c, image: c}]}}")
 	f.reportFeatures(t)
@@ -65,11 +64,11 @@ func testTaintFollowsToleration(t *testing.T, f *fixture) {
 	f.operator.Stop()
 	rule := f.applyRule(t, "NodeFeatureRule", taint, corev1.TaintEffectNoExecute)
 	// A rule's label and taint are one write, so the label shows that the controller has withheld the taint.
-	if tainted(await(t, f, "a", func(n *corev1.Node) bool { return n.Labels[marker] != "" }), taint) {
+	if tainted(await(t, f, "a", func(n *corev1.Node) bool { return n.Labels[marker] != "" })) {
 		t.Fatalf("the taint came before its toleration")
 	}
 	f.startOperator(t)
-	await(t, f, "a", func(n *corev1.Node) bool { return tainted(n, taint) })
+	await(t, f, "a", tainted)
 	awaitGone[corev1.Pod](t, f, "ordinary")
 	f.awaitReport(t, operatorv1.DerivedToleration{
 		Key: taint, Effect: corev1.TaintEffectNoExecute, OnNodes: true, Rules: []operatorv1.RuleReference{{Kind: "NodeFeatureRule", Name: "faults", Rule: "broken"}},
@@ -86,7 +85,7 @@ func testTaintFollowsToleration(t *testing.T, f *fixture) {
 
 	generation := f.agent(t).Generation
 	f.delete(t, rule)
-	last := await(t, f, "a", func(n *corev1.Node) bool { return !tainted(n, taint) && n.Labels[marker] == "" })
+	last := await(t, f, "a", func(n *corev1.Node) bool { return !tainted(n) && n.Labels[marker] == "" })
 	f.awaitReport(t, operatorv1.DerivedToleration{Key: taint, Effect: corev1.TaintEffectNoExecute})
 	if f.agent(t).Generation != generation {
 		t.Errorf("deleting the rule restarted the agents")
@@ -94,7 +93,7 @@ func testTaintFollowsToleration(t *testing.T, f *fixture) {
 	history := []bool{false}
 	for event := range versions.ResultChan() {
 		n := event.Object.(*corev1.Node)
-		if history = append(history, tainted(n, taint)); n.ResourceVersion == last.ResourceVersion {
+		if history = append(history, tainted(n)); n.ResourceVersion == last.ResourceVersion {
 			break
 		}
 	}

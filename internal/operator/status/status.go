@@ -99,7 +99,7 @@ func Next(o *operatorv1.NodeFeatureDiscovery, f Facts, now metav1.Time) operator
 		}
 		meta.SetStatusCondition(&next.Conditions, c)
 	}
-	set(Available, serving, "AllInstanceComponentsAreDeployedSuccessfuly", strings.Join(counts, "; ")) //nolint:misspell // NFD's spelling
+	set(Available, serving, "AllInstanceComponentsAreDeployedSuccessfuly", strings.Join(counts, "; ")) // NFD's spelling
 	set(Upgradeable, serving && degraded == Cause{} && progressing == Cause{}, "CanBeUpgraded", "")
 	set(Progressing, progressing != Cause{}, progressing.Reason, progressing.Message)
 	set(Degraded, degraded != Cause{}, degraded.Reason, degraded.Message)

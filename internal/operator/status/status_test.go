@@ -17,7 +17,7 @@ func pods(name string, desired, ready, updated int32) Workload {
 }
 
 func TestConditions(t *testing.T) {
-	const available = "AllInstanceComponentsAreDeployedSuccessfuly " //nolint:misspell // NFD's spelling
+	const available = "AllInstanceComponentsAreDeployedSuccessfuly " // NFD's spelling
 	agent, controller := pods("agent", 3, 3, 3), pods("controller", 1, 1, 1)
 	surging := controller
 	surging.Running = 2
