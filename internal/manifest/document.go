@@ -44,7 +44,9 @@ func (f *Files) document(doc yamlfile.Value, implied header) {
 	itemKind, isList := strings.CutSuffix(h.kind, "List")
 	kinds := []string{string(rule.NodeFeatureRule), string(rule.NodeRule), string(rule.NodeFeatureGroup), nodeFeature}
 	_, hasSpec := doc.Find("spec")
-	switch nearest := yamlfile.Nearest(h.kind, kinds); {
+	group, _, _ := strings.Cut(h.apiVersion, "/")
+	ours := group == v1alpha1.Group || group == nfd.SchemeGroupVersion.Group
+	switch {
 	case isList && hasItems:
 		var list []yamlfile.Value
 		f.note(Decode(items, &list)...)
@@ -57,8 +59,8 @@ func (f *Files) document(doc yamlfile.Value, implied header) {
 		f.dump(doc)
 	case h.kind == "" && (hasSpec || h.apiVersion != ""):
 		f.note(At(doc, "kind", "is missing"))
-	case nearest != "" && (strings.HasPrefix(h.apiVersion, "nfd.") || strings.HasPrefix(h.apiVersion, v1alpha1.Group+"/")):
-		f.note(At(doc, "kind", "unknown kind %q; did you mean %q?", h.kind, nearest))
+	case ours && h.kind != "FeatureSet" && h.kind != "NodeFeatureDiscovery":
+		f.note(At(doc, "kind", "unknown kind %q; did you mean %s?", h.kind, cmp.Or(yamlfile.Nearest(h.kind, kinds), strings.Join(kinds, " or "))))
 	default:
 		f.Others = append(f.Others, doc)
 	}

@@ -42,7 +42,8 @@ type side struct {
 }
 
 func startSides(t *testing.T) (theirs, ours side) {
-	master := repo.NFDServer(t, "nfd-master")
+	master := repo.NFD(t, "nfd-master")
+	testenv.SkipUnlessIsolated(t, "compare-rules")
 	theirs = side{Cluster: testenv.Start(t, testenv.Options{}), program: master}
 	theirs.InstallCRDs(t, repo.NFD(t, "crds"))
 	theirs.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+testenv.Namespace+"}}")

@@ -55,6 +55,8 @@ func TestExitCodes(t *testing.T) {
 		{labelled("node-role.kubernetes.io/a: b"), "-f -", 1},
 		{labelled("node-role.kubernetes.io/a: b"), "-f - --config " + config, 0},
 		{"just: words", "-f -", 1},
+		{"{apiVersion: earmark.dev/v1alpha1, kind: Labeller}", "-f -", 1},
+		{"{apiVersion: v1, kind: Namespace}", "-f - --strict", 0},
 		{"core: {sleepInterval: soon}", "-f -", 1},
 		{"excludeList: {a: [memory]}", "-f - --strict", 0},
 		{"- {name: a, labels: {a: b}, matchFeature: []}", "-f -", 1},

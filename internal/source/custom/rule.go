@@ -120,12 +120,8 @@ func check(spec nfd.Rule, at yamlfile.Value) (warnings []string, err error) {
 		if use.Feature == rule.Matched || catalog.IsBuiltin(use.Feature) && !strings.HasPrefix(use.Feature, "node.") {
 			continue
 		}
-		var known []string
-		for _, f := range catalog.All() {
-			known = append(known, f.Name)
-		}
 		message := fmt.Sprintf("no source gives the feature %q, so this never matches", use.Feature)
-		if nearest := yamlfile.Nearest(use.Feature, known); use.Feature == "cpu.sgx" || use.Feature == "cpu.se" {
+		if nearest := yamlfile.Nearest(use.Feature, catalog.Names()); use.Feature == "cpu.sgx" || use.Feature == "cpu.se" {
 			message += "; it became part of cpu.security"
 		} else if nearest != "" && nearest != use.Feature {
 			message += fmt.Sprintf("; did you mean %q?", nearest)

@@ -2,10 +2,8 @@
 package repo
 
 import (
-	"net"
 	"os"
 	"path/filepath"
-	"slices"
 )
 
 // TB is the part of testing.TB that this package needs.
@@ -51,18 +49,4 @@ func NFD(t TB, elements ...string) string {
 		t.Skipf("skipped without NFD_BIN, the folder of NFD's binaries")
 	}
 	return filepath.Join(dir, filepath.Join(elements...))
-}
-
-// NFDServer is NFD for a program that listens on every address. It also skips outside a network of the test's own.
-func NFDServer(t TB, elements ...string) string {
-	t.Helper()
-	path := NFD(t, elements...)
-	interfaces, err := net.Interfaces()
-	if err != nil {
-		t.Fatalf("%v", err)
-	}
-	if slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0 }) {
-		t.Skipf("skipped outside a network namespace, as NFD listens on every address: use the compare targets of make")
-	}
-	return path
 }
