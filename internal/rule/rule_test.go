@@ -2,6 +2,7 @@ package rule_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -215,7 +216,7 @@ func TestBackReferences(t *testing.T) {
 		},
 	} {
 		for _, text := range rules {
-			if o := last(program(t, append(p[:len(p):len(p)], text)...), node()); o.Verdict != want {
+			if o := last(program(t, append(slices.Clip(p), text)...), node()); o.Verdict != want {
 				t.Errorf("%s: got %s (%v), want %s", text, o.Verdict, o.Cause, want)
 			}
 		}

@@ -109,7 +109,7 @@ func addSize(size *int, v reflect.Value, depth int) error {
 			}
 		}
 	case v.Kind() == reflect.Pointer && v.CanInterface():
-		if version, ok := v.Interface().(interface{ Original() string }); ok && !v.IsNil() {
+		if version, ok := reflect.TypeAssert[interface{ Original() string }](v); ok && !v.IsNil() {
 			*size += len(version.Original())
 		}
 	}
