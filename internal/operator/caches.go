@@ -21,6 +21,7 @@ import (
 	"earmark.dev/earmark/internal/cluster"
 	"earmark.dev/earmark/internal/mirror"
 	"earmark.dev/earmark/internal/operator/toleration"
+	"earmark.dev/earmark/internal/wake"
 )
 
 type discovery = operatorv1.NodeFeatureDiscovery
@@ -109,20 +110,20 @@ type caches struct {
 	nodes    *table[[]toleration.NodeTaint]
 	rules    *rules
 
-	changed, podsChanged signal
+	changed, podsChanged wake.Signal
 	watchers             []watcher
 }
 
 func newCaches(clients cluster.Clients, namespace string) *caches {
-	c := &caches{children: map[string]children{}, changed: newSignal(), podsChanged: newSignal()}
-	c.objects = newTable(mirror.JSON(clients.Raw, discoveries(namespace), func(o *discovery) row[*discovery] { return rowOf(o, o) }), c.changed.raise)
+	c := &caches{children: map[string]children{}, changed: wake.NewSignal(), podsChanged: wake.NewSignal()}
+	c.objects = newTable(mirror.JSON(clients.Raw, discoveries(namespace), func(o *discovery) row[*discovery] { return rowOf(o, o) }), c.changed.Raise)
 	core := func(plural, namespace string) *cache.ListWatch {
 		return cache.NewListWatchFromClient(clients.Core.RESTClient(), plural, namespace, fields.Everything())
 	}
-	c.pods = newTable(mirror.Typed("pods", core("pods", namespace), shrinkPod), func() { c.changed.raise(); c.podsChanged.raise() })
+	c.pods = newTable(mirror.Typed("pods", core("pods", namespace), shrinkPod), func() { c.changed.Raise(); c.podsChanged.Raise() })
 	c.nodes = newTable(mirror.Typed("nodes", core("nodes", ""), func(n *corev1.Node) row[[]toleration.NodeTaint] {
 		return rowOf(n, toleration.OnNode(n))
-	}), c.changed.raise)
+	}), c.changed.Raise)
 	c.rules = &rules{clients: clients, changed: c.changed}
 	c.watchers = []watcher{c.objects, c.pods, c.nodes}
 	for kind, gvr := range map[string]schema.GroupVersionResource{
@@ -133,7 +134,7 @@ func newCaches(clients cluster.Clients, namespace string) *caches {
 		budget:     policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"),
 	} {
 		resource := mirror.Resource{GroupVersionResource: gvr, Namespace: namespace, MetadataOnly: kind == configMap || kind == budget}
-		t := newTable(mirror.JSON(clients.Raw, resource, func(o *child) row[*child] { return rowOf(o, o) }), c.changed.raise)
+		t := newTable(mirror.JSON(clients.Raw, resource, func(o *child) row[*child] { return rowOf(o, o) }), c.changed.Raise)
 		c.children[kind], c.watchers = children{t, resource}, append(c.watchers, t)
 	}
 	return c

@@ -87,7 +87,7 @@ func (r *reconciler) deploy(ctx context.Context, o *discovery) (facts status.Fac
 	}
 	facts.Tolerations = needs.Report(inTemplates)
 	r.needs.Store(&needs)
-	r.podsChanged.raise()
+	r.podsChanged.Raise()
 
 	// The ConfigMap goes last, and so shows that the exporter's objects have yet to be deleted.
 	topology := r.install.ObjectName(earmark.ComponentTopology)

@@ -14,11 +14,13 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
 
 	operatorv1 "earmark.dev/earmark/api/operator/v1"
 	"earmark.dev/earmark/internal/operator/status"
 	"earmark.dev/earmark/internal/operator/toleration"
 	"earmark.dev/earmark/internal/operator/workload"
+	"earmark.dev/earmark/internal/wake"
 )
 
 const (
@@ -53,25 +55,21 @@ func (r *reconciler) run(ctx context.Context) {
 }
 
 // repeat makes a pass after each change, and when the last one asks for it or fails.
-func (r *reconciler) repeat(ctx context.Context, changed signal, pass func(context.Context) (again bool, err error)) {
+func (r *reconciler) repeat(ctx context.Context, changed wake.Signal, pass func(context.Context) (again bool, err error)) {
 	for backoff := pause; ctx.Err() == nil; {
-		var timer <-chan time.Time
+		var retry time.Time
 		switch again, err := pass(ctx); {
 		case err != nil && ctx.Err() == nil:
 			r.failures.Inc()
 			klog.FromContext(ctx).Error(err, "Will try again", "after", backoff)
-			timer, backoff = time.After(backoff), min(2*backoff, maxBackoff)
+			retry, backoff = time.Now().Add(backoff), min(2*backoff, maxBackoff)
 		case again:
-			timer, backoff = time.After(recheck), pause
+			retry, backoff = time.Now().Add(recheck), pause
 		default:
 			backoff = pause
 		}
 		time.Sleep(pause)
-		select {
-		case <-ctx.Done():
-		case <-changed:
-		case <-timer:
-		}
+		wake.Sleep(ctx, clock.RealClock{}, retry, changed)
 	}
 }
 

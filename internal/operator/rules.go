@@ -10,19 +10,20 @@ import (
 	"earmark.dev/earmark/internal/mirror"
 	"earmark.dev/earmark/internal/policy"
 	"earmark.dev/earmark/internal/rule"
+	"earmark.dev/earmark/internal/wake"
 )
 
 // rules reads the rules of both kinds again whenever a watch shows that a spec or a CRD has changed.
 type rules struct {
 	clients cluster.Clients
-	changed signal
+	changed wake.Signal
 	current atomic.Bool
 	last    *cluster.Rules
 }
 
 func (r *rules) invalidate() {
 	r.current.Store(false)
-	r.changed.raise()
+	r.changed.Raise()
 }
 
 func (r *rules) watch(ctx context.Context, running *sync.WaitGroup) {

@@ -15,18 +15,6 @@ import (
 	"earmark.dev/earmark/internal/mirror"
 )
 
-// signal says that something has changed since it was last received from.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
 // row is the part of an object that the operator needs.
 type row[T any] struct {
 	name, version string
