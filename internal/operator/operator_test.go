@@ -1,6 +1,7 @@
 package operator_test
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -276,17 +277,18 @@ func testOldCRD(t *testing.T, f *fixture) {
 
 func testFlags(t *testing.T, f *fixture) {
 	metrics, probes := testenv.Loopback(testenv.FreePort(t)), testenv.Loopback(testenv.FreePort(t))
-	f.run(t, f.identity, "operator", "--leader-elect", "--metrics-bind-address="+metrics, "--health-probe-bind-address="+probes)
+	f.run(t, f.As(t, "operator"), "operator", "--leader-elect", "--metrics-bind-address="+metrics, "--health-probe-bind-address="+probes)
 	for _, url := range []string{metrics + "/metrics", probes + "/healthz", probes + "/readyz"} {
 		testenv.Eventually(t, func() error {
 			answer, err := http.Get("http://" + url)
 			if err != nil {
 				return err
 			}
+			defer answer.Body.Close()
 			if answer.StatusCode != http.StatusOK {
-				t.Errorf("%s: %s", url, answer.Status)
+				return fmt.Errorf("%s: %s", url, answer.Status)
 			}
-			return answer.Body.Close()
+			return nil
 		})
 	}
 	bad := f.run(t, f.identity, "operator", "-metrics-bind-address=8080")
