@@ -49,9 +49,9 @@ func (s *Store) workloadsOf(c Clients, plural string) (mirror.Source[*workload],
 // tolerated reports whether Earmark's pod templates, and its pods on that node, tolerate a taint for good.
 func (s *Store) tolerated(node string, taint corev1.Taint) bool {
 	lasts := func(tolerations []corev1.Toleration) bool {
-		return slices.ContainsFunc(tolerations, func(t corev1.Toleration) bool {
-			return t.TolerationSeconds == nil && t.ToleratesTaint(logr.Discard(), &taint, false)
-		})
+		// Eviction goes by the first toleration that matches.
+		first := slices.IndexFunc(tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(logr.Discard(), &taint, false) })
+		return first >= 0 && tolerations[first].TolerationSeconds == nil
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
