@@ -52,11 +52,13 @@ func (e Election) Run(ctx context.Context, config *rest.Config, work func(contex
 		return err
 	}
 	elected := make(chan context.Context, 1)
+	held, lose := context.WithCancel(context.Background())
+	defer lose()
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-		Lock: &resourcelock.LeaseLock{
+		Lock: &fencedLock{validity: e.RenewDeadline, lose: lose, Interface: &resourcelock.LeaseLock{
 			LeaseMeta: metav1.ObjectMeta{Namespace: namespace, Name: e.Lease}, Client: client,
 			LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
-		},
+		}},
 		LeaseDuration: e.LeaseDuration, RenewDeadline: e.RenewDeadline, RetryPeriod: e.RetryPeriod, ReleaseOnCancel: true,
 		Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: func(term context.Context) { elected <- term }, OnStoppedLeading: func() {}, OnNewLeader: e.Observed},
 	})
@@ -81,8 +83,9 @@ func (e Election) Run(ctx context.Context, config *rest.Config, work func(contex
 	case term := <-elected:
 		workCtx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		context.AfterFunc(term, cancel)
-		if err = work(workCtx); term.Err() != nil {
+		context.AfterFunc(term, lose)
+		context.AfterFunc(held, cancel)
+		if err = work(workCtx); held.Err() != nil {
 			return errors.Join(err, fmt.Errorf("lost the Lease %s/%s", namespace, e.Lease))
 		}
 		return err
