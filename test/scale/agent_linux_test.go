@@ -74,7 +74,8 @@ func (r *run) oneAgent(b *testing.B, _ results.Scenario, _ int) {
 	after := requestsByUser(b, audit)
 	for _, p := range programs {
 		p.figures[results.IdleCPUMillis] = millis(cpu(b, p.process)) - p.figures[results.StartCPUMillis]
-		p.figures[results.ResidentMiB], p.figures[results.PeakMiB] = memory(b, p.process)
+		now := status(b, p.process)
+		p.figures[results.ResidentMiB], p.figures[results.MappedMiB], p.figures[results.PeakMiB] = mebibytes(now.VmRSS), mebibytes(now.RssFile), mebibytes(now.VmHWM)
 		p.figures[results.IdleRequests] = after[p.user] - before[p.user]
 		p.process.Kill()
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -27,8 +28,9 @@ type figures = map[results.Figure]float64
 type run struct {
 	output, kernels, profiles string
 	// isolated says that this process has a network namespace of its own.
-	isolated bool
-	setting  string
+	isolated  bool
+	quickLoad int
+	setting   string
 	// first has the earliest labelling of each fleet size, which later ones must equal, and earmark has Earmark's.
 	first, earmark map[int]labelling
 }
@@ -46,6 +48,7 @@ func BenchmarkScale(b *testing.B) {
 	flags.StringVar(&r.output, "results", "", "`file` to append the results to")
 	flags.StringVar(&r.kernels, "kernel-configs", "", "`folder` of real kernel configurations")
 	flags.StringVar(&r.profiles, "profiles", "", "`folder` for the controller's CPU and heap profiles, which cost it a little")
+	flags.IntVar(&r.quickLoad, "quick-load", 0, "copy most of NFD's objects straight into etcd, and in fleets above so many `nodes` send each FeatureSet once")
 	flags.BoolVar(&r.isolated, "isolated", false, "this process has a network namespace of its own")
 	testenv.Must(b, flags.Parse(flag.Args()))
 	if flags.NArg() == 0 || r.output == "" {
@@ -108,7 +111,11 @@ func (r *run) save(b *testing.B, result results.Result) {
 // withAgents measures Earmark's controller and agents.
 func (r *run) withAgents(b *testing.B, scenario results.Scenario, size int) {
 	s := r.newSite(b, r.start(b, nil), size, fleet.Options{Unshared: scenario == results.Unshared})
-	s.publisher = &agents{site: s}
+	a := &agents{site: s}
+	s.publisher, s.serverSpared = a, r.quickLoad > 0 && size > r.quickLoad
+	if s.serverSpared {
+		a.sentSets = &sync.Map{}
+	}
 	s.Apply(b, fleet.Rules)
 	if scenario == results.CEL {
 		s.Apply(b, fleet.CELRules)
@@ -121,7 +128,10 @@ func (r *run) withAgents(b *testing.B, scenario results.Scenario, size int) {
 func (r *run) withWorkers(b *testing.B, scenario results.Scenario, size int) {
 	master := repo.NFD(b, "nfd-master")
 	s := r.newSite(b, r.start(b, nil, repo.NFD(b, "crds")), size, fleet.Options{NoKernelConfig: scenario == results.NFDLean})
-	s.publisher = workers{s}
+	s.publisher = &workers{site: s, copying: r.quickLoad > 0}
+	if r.quickLoad > 0 {
+		s.setting += ", NFD's objects copied straight into etcd"
+	}
 	s.Apply(b, fleet.Rules)
 	s.load()
 	r.measure(s, scenario, controller{start: func() *testenv.Process {

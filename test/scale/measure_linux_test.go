@@ -68,7 +68,7 @@ func (r *run) measure(s *site, scenario results.Scenario, c controller) {
 	}
 	t.stop()
 	// The API server's peak would be that of the scenario before.
-	if s.loaded != nil {
+	if s.loaded != nil && !s.serverSpared {
 		t.figures[results.ServerMiB], s.loaded = peak(s.b, s.APIServer), nil
 	}
 	r.save(s.b, results.Result{Scenario: scenario, Nodes: s.size, Setting: s.setting, Figures: t.figures, SameLabelsAs: same})
@@ -93,6 +93,7 @@ func (t *trial) labelAll(scenario results.Scenario) map[string]seenNode {
 	t.figures[results.LabelledCPU] = cpu(t.b, t.process).Seconds()
 	t.figures[results.ServerCPU] = (cpu(t.b, t.APIServer) - server).Seconds()
 	t.figures[results.LabelledMiB] = peak(t.b, t.process)
+	t.figures[results.MappedMiB] = mebibytes(status(t.b, t.process).RssFile)
 
 	t.quiet(t.process)
 	if last := t.nodes.await(t.b, all, done); last.After(end) {

@@ -26,19 +26,18 @@ func cpu(b *testing.B, p *testenv.Process) time.Duration {
 	return time.Duration(used.Nano())
 }
 
-// memory is a process's resident memory in MiB, now and at its peak.
-func memory(b *testing.B, p *testenv.Process) (now, peak float64) {
+func status(b *testing.B, p *testenv.Process) procfs.ProcStatus {
 	proc, err := procfs.NewProc(p.PID())
 	testenv.Must(b, err)
 	status, err := proc.NewStatus()
 	testenv.Must(b, err)
-	return float64(status.VmRSS) / (1 << 20), float64(status.VmHWM) / (1 << 20)
+	return status
 }
 
-func peak(b *testing.B, p *testenv.Process) float64 {
-	_, highest := memory(b, p)
-	return highest
-}
+func mebibytes(size uint64) float64 { return float64(size) / (1 << 20) }
+
+// peak is the most resident memory that a process has had, in MiB.
+func peak(b *testing.B, p *testenv.Process) float64 { return mebibytes(status(b, p).VmHWM) }
 
 // quiet waits until the API server and the controller, if any, have finished the work of the last step.
 func (s *site) quiet(controller *testenv.Process) {

@@ -3,8 +3,6 @@ package scale
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -15,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
-	"earmark.dev/earmark/internal/agent/publish"
 	"earmark.dev/earmark/internal/cluster"
 	"earmark.dev/earmark/internal/feature"
 	"earmark.dev/earmark/internal/testenv"
@@ -45,14 +42,8 @@ type site struct {
 	publisher publisher
 	// loaded has the figures of the load, until a result takes them.
 	loaded figures
-}
-
-// publisher writes NodeFeatures as one kind of node program does.
-type publisher interface {
-	// join returns once node i's NodeFeature is stored.
-	join(i int, pod testenv.Identity)
-	// probe sets probeLabel in node i's NodeFeature, or with "" removes it.
-	probe(i int, value string)
+	// serverSpared says that the load was lighter on the API server than real agents are, so that its peak means nothing.
+	serverSpared bool
 }
 
 func (r *run) newSite(b *testing.B, c *testenv.Cluster, size int, options fleet.Options) *site {
@@ -153,62 +144,6 @@ func (s *site) names(chosen func(int) bool) []string {
 		}
 	}
 	return names
-}
-
-// agents each have their own pod-bound token and watch, and share connections.
-type agents struct {
-	*site
-	running sync.Map
-}
-
-func (a *agents) join(i int, pod testenv.Identity) {
-	written := make(chan error, 1)
-	options := publish.Options{Node: fleet.Name(i), PodName: pod.Pod.Name, PodUID: string(pod.Pod.UID), OnWrite: func(err error) {
-		select {
-		case written <- err:
-		default:
-		}
-	}}
-	a.running.Store(i, rig.StartAgent(a.b, pod.Config, options, a.fleet.Report(i)))
-	var err error
-	for timeout := time.After(testenv.Patience); ; {
-		select {
-		case err = <-written:
-			if err == nil {
-				return
-			}
-		case <-timeout:
-			a.b.Fatalf("the agent of %s stored nothing: %v", options.Node, err)
-		}
-	}
-}
-
-func (a *agents) probe(i int, value string) {
-	r := a.fleet.Report(i)
-	if value != "" {
-		r.Labels[probeLabel] = value
-	}
-	agent, _ := a.running.Load(i)
-	agent.(*rig.Agent).Set(r)
-}
-
-// workers create NFD's full form, and then make no request. Real ones read their whole object once a minute.
-type workers struct{ *site }
-
-func (w workers) send(request *rest.Request, body []byte, name ...string) {
-	path := cluster.NodeFeature.Resource().In(testenv.Namespace).Path(name...)
-	testenv.Must(w.b, request.AbsPath(path).Param("fieldManager", "nfd-worker").Body(body).Do(context.Background()).Error())
-}
-
-func (w workers) join(i int, _ testenv.Identity) {
-	body, err := json.Marshal(w.fleet.WorkerObject(i, testenv.Namespace))
-	testenv.Must(w.b, err)
-	w.send(w.clients.Raw.Post().SetHeader("Content-Type", "application/json"), body)
-}
-
-func (w workers) probe(i int, value string) {
-	patch := fmt.Sprintf(`{"spec":{"labels":{%q:%q}}}`, probeLabel, value)
-	w.send(w.clients.Raw.Patch(types.MergePatchType), []byte(strings.Replace(patch, `""`, "null", 1)), fleet.Name(i))
 }
 
 // seenNode is the latest version of a Node, and when its labels last changed.

@@ -80,6 +80,9 @@ func Name(i int) string { return fmt.Sprintf("node-%05d", i) }
 // HasGPUs reports whether node i is of the model with GPUs. Every tenth is.
 func HasGPUs(i int) bool { return i%modelCount == gpuModel }
 
+// Class is the same for nodes of one model and one kernel.
+func (f *Fleet) Class(i int) int { return i % (modelCount * len(f.kernels)) }
+
 func (f *Fleet) kernel(i int) kernel { return f.kernels[i/modelCount%len(f.kernels)] }
 
 func (f *Fleet) random(i int) *rand.Rand { return rand.New(rand.NewPCG(f.options.Seed, uint64(i)+1)) }

@@ -42,6 +42,7 @@ const (
 	LoadSeconds       Figure = "loadSeconds"
 	LoadServerCPU     Figure = "loadServerCPUSeconds"
 	LabelledMiB       Figure = "labelledMiB"
+	MappedMiB         Figure = "mappedMiB"
 	PeakMiB           Figure = "peakMiB"
 	LabelledCPU       Figure = "labelledCPUSeconds"
 	LabelledSeconds   Figure = "labelledSeconds"

@@ -25,6 +25,7 @@ func fleetRows() []row {
 		{"One node's NodeFeature to its label, ms", results.ChangeMillis, 10, 10},
 		{"Restart to a waiting change applied, s", results.RestartSeconds, 10, 1},
 		{"API server peak memory, MiB", results.ServerMiB, 5, 0},
+		{title: "Controller memory that is its program file, MiB", figure: results.MappedMiB},
 		{title: "API server CPU, start to all labelled, s", figure: results.ServerCPU},
 		{title: "Bytes of a labelled Node", figure: results.NodeBytes},
 		{title: "Node writes, start to all labelled", figure: results.LabelledWrites},
@@ -39,6 +40,7 @@ func fleetRows() []row {
 func agentRows() []row {
 	return []row{
 		{title: "Resident memory, MiB", figure: results.ResidentMiB},
+		{title: "Of that, its program file, MiB", figure: results.MappedMiB},
 		{title: "Peak memory, MiB", figure: results.PeakMiB},
 		{title: "CPU to start, ms", figure: results.StartCPUMillis},
 		{title: "CPU in an idle minute, ms", figure: results.IdleCPUMillis},
