@@ -29,6 +29,9 @@ type scene struct {
 	rules  map[string]nfd.NodeFeatureRuleSpec
 	groups map[string]nfd.NodeFeatureGroupSpec
 	nodes  map[string]feature.Map
+	// noTaints is for rules with errors. NFD's labels then vary from pass to pass, and it writes taints only in a
+	// pass that changes no label.
+	noTaints bool
 }
 
 // facts is what a program wrote: by node, "label key" and the like to the value. Groups count as "group name".
@@ -63,7 +66,8 @@ func (s side) start(t *testing.T, sc scene) *testenv.Process {
 	}
 	create := func(o client.Object) { testenv.Must(t, s.Client.Create(t.Context(), o)) }
 	rules := map[string]nfd.NodeFeatureRuleSpec{"zzz": {Rules: []nfd.Rule{{
-		Name: "zzz", ExtendedResources: map[string]string{last: "1"}, Taints: []corev1.Taint{{Key: last, Effect: corev1.TaintEffectNoSchedule}},
+		Name: "zzz", Labels: map[string]string{last: "1"}, ExtendedResources: map[string]string{last: "1"},
+		Taints: []corev1.Taint{{Key: last, Effect: corev1.TaintEffectNoSchedule}},
 	}}}}
 	maps.Copy(rules, sc.rules)
 	for name, spec := range rules {
@@ -88,12 +92,12 @@ func (s side) start(t *testing.T, sc scene) *testenv.Process {
 			Spec:       nfdapi.NodeFeatureSpec{Features: features.NFD()},
 		})
 	}
-	args := slices.Concat(s.args, []string{"-enable-taints", "-config", t.TempDir() + "/none", "-port", strconv.Itoa(testenv.FreePort(t))})
+	args := slices.Concat(s.args, []string{"-enable-taints=" + strconv.FormatBool(!sc.noTaints), "-config", t.TempDir() + "/none", "-port", strconv.Itoa(testenv.FreePort(t))})
 	return testenv.Run(t, s.program, args, "KUBERNETES_NAMESPACE="+testenv.Namespace, "NODE_NAME="+anyNode)
 }
 
 // read fails until every node is finished.
-func (s side) read(t *testing.T) (facts, error) {
+func (s side) read(t *testing.T, sc scene) (facts, error) {
 	var nodes corev1.NodeList
 	var groups nfdapi.NodeFeatureGroupList
 	testenv.Must(t, s.Client.List(t.Context(), &nodes))
@@ -101,7 +105,8 @@ func (s side) read(t *testing.T) (facts, error) {
 	all := facts{}
 	for _, node := range nodes.Items {
 		f := factsOf(&node)
-		if _, tainted := f["taint "+last+":NoSchedule"]; !tainted || f["resource "+last] == "" || f["annotation "+nfd.NodeTaintsAnnotation] == "" {
+		_, tainted := f["taint "+last+":NoSchedule"]
+		if f["label "+last] == "" || f["resource "+last] == "" || !sc.noTaints && (!tainted || f["annotation "+nfd.NodeTaintsAnnotation] == "") {
 			return nil, fmt.Errorf("%s has not finished %s", s.program, node.Name)
 		}
 		all[node.Name] = f
@@ -159,8 +164,8 @@ func play(t *testing.T, theirs, ours side, sc scene) (facts, []difference) {
 		defer s.start(t, sc).Kill()
 	}
 	var want, got facts
-	testenv.Eventually(t, func() (err error) { want, err = theirs.read(t); return err })
-	testenv.Eventually(t, func() (err error) { got, err = ours.read(t); return err })
+	testenv.Eventually(t, func() (err error) { want, err = theirs.read(t, sc); return err })
+	testenv.Eventually(t, func() (err error) { got, err = ours.read(t, sc); return err })
 	var differences []difference
 	for _, node := range slices.Sorted(maps.Keys(sc.nodes)) {
 		both := maps.Clone(want[node])

@@ -69,6 +69,7 @@ func TestRulesAtRandom(t *testing.T) {
 
 func randomScene(random ruletest.Random) (scene, map[string]nfd.Rule) {
 	sc := scene{rules: map[string]nfd.NodeFeatureRuleSpec{}, groups: map[string]nfd.NodeFeatureGroupSpec{}, nodes: map[string]feature.Map{}}
+	sc.noTaints = random.Faults
 	rules := map[string]nfd.Rule{}
 	for i := range objectsAPass {
 		var spec nfd.NodeFeatureRuleSpec
