@@ -18,8 +18,12 @@ import (
 	"earmark.dev/earmark/internal/nodewrite"
 )
 
-// recheckEvery is how often something is looked at again that no watch will tell of.
-const recheckEvery = 10 * time.Second
+const (
+	// recheckEvery is how often something is looked at again that no watch will tell of.
+	recheckEvery = 10 * time.Second
+	// nodeWriteTimeout frees a worker whose request was lost in an outage, and leaves time for a slow admission webhook.
+	nodeWriteTimeout = 15 * time.Second
+)
 
 // sync brings one Machine's Node up to date, and then the Machine's status.
 func (l *loop) sync(ctx context.Context, name string) error {
@@ -123,6 +127,8 @@ func (l *loop) syncNode(ctx context.Context, m *clusterv1.Machine, compact *work
 
 	node := compact.Expand()
 	result := policy.Desired(m, node, facts)
+	ctx, cancel := context.WithTimeout(ctx, nodeWriteTimeout)
+	defer cancel()
 	outcome, err := connection.Writer.Write(ctx, node, result.Desired)
 	if err != nil {
 		// Only a refusal says the same each time, and an outage shows on the Cluster.

@@ -101,15 +101,19 @@ func BenchmarkFleet(b *testing.B) {
 	management.Await(b, f.mgmt.Client, dead.object, func() bool {
 		return management.Condition(dead.object, machines.ConnectedCondition) == "False/Unreachable"
 	})
-	if marks, want := metric("earmark_machines_marks_total"), float64(f.failed*(len(f.sites)-1)); marks != want {
-		b.Errorf("%v Machines were marked, and %v failed where they could be seen", marks, want)
-	}
+	testenv.Eventually(b, func() error {
+		if marks, want := metric("earmark_machines_marks_total"), float64(f.failed*(len(f.sites)-1)); marks != want {
+			return fmt.Errorf("%v Machines were marked, and %v failed where they could be seen", marks, want)
+		}
+		return nil
+	})
 
 	proc, err := procfs.NewProc(process.PID())
 	testenv.Must(b, err)
 	status, err := proc.NewStatus()
 	testenv.Must(b, err)
 	f.report("peak-MiB", float64(status.VmHWM)/(1<<20), 150)
+	b.Logf("of which the program's file: %d MiB; next collection at %.0f MiB of heap", status.RssFile>>20, metric("go_memstats_next_gc_bytes")/(1<<20))
 	b.ReportMetric(metric("process_cpu_seconds_total"), "cpu-s")
 	b.ReportMetric(0, "ns/op")
 }

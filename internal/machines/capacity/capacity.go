@@ -75,13 +75,14 @@ func Decide(md *clusterv1.MachineDeployment, members []Member, now time.Time) (m
 		} else if old.Template != "" {
 			next.Since = now.UTC().Truncate(time.Second)
 		}
-		var labels, taints []sample
+		var labels, taints tally
 		for _, member := range members {
 			if !member.represents(md, next) {
 				continue
 			}
 			if l, t, ok := given(member.Node()); ok {
-				labels, taints = append(labels, l), append(taints, t)
+				labels.add(l)
+				taints.add(t)
 			}
 		}
 		next.Labels.learn(labels)
@@ -124,27 +125,37 @@ func (m Member) represents(md *clusterv1.MachineDeployment, r record) bool {
 	return labelled && (r.Since.IsZero() || m.Machine.CreationTimestamp.After(r.Since))
 }
 
-// learn keeps the entries that every sample has. With no samples, it keeps what it knew.
-func (l *list) learn(samples []sample) {
-	if len(samples) == 0 {
+// tally counts the Nodes that have each entry.
+type tally struct {
+	nodes  int
+	counts map[string]int
+	first  sample
+}
+
+func (t *tally) add(s sample) {
+	if t.nodes++; t.nodes == 1 {
+		t.counts, t.first = map[string]int{}, s
+	}
+	for _, entry := range s.entries {
+		t.counts[entry]++
+	}
+}
+
+// learn keeps the entries that every Node has. With no Nodes, it keeps what it knew.
+func (l *list) learn(t tally) {
+	if t.nodes == 0 {
 		return
 	}
-	counts := map[string]int{}
-	for _, s := range samples {
-		for _, entry := range s.entries {
-			counts[entry]++
-		}
-	}
 	varied, varies := l.Varies, []string(nil)
-	if len(samples) == 1 {
+	if t.nodes == 1 {
 		varies = slices.Clone(varied)
 	}
 	l.Learned = nil
-	for _, entry := range slices.Sorted(maps.Keys(counts)) {
+	for _, entry := range slices.Sorted(maps.Keys(t.counts)) {
 		switch key := keyOf(entry); {
-		case counts[entry] < len(samples):
+		case t.counts[entry] < t.nodes:
 			varies = append(varies, key)
-		case len(samples) > 1 || !slices.Contains(varied, key) && !samples[0].looksUnique(entry):
+		case t.nodes > 1 || !slices.Contains(varied, key) && !t.first.looksUnique(entry):
 			l.Learned = append(l.Learned, entry)
 		}
 	}

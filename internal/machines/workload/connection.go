@@ -35,6 +35,8 @@ const (
 	probeTimeout = 5 * time.Second
 	// failuresToDrop is how many probes in a row may fail before the watch is given up.
 	failuresToDrop = 5
+	// pageSize is small because every cluster is listed at once at start-up, and a page is held whole.
+	pageSize = 100
 )
 
 // Options are the same for every connection.
@@ -70,12 +72,13 @@ func New(config *rest.Config, options Options, nodeChanged func(before, after *N
 	if err != nil {
 		return nil, err
 	}
+	source := mirror.Typed("nodes", cache.NewListWatchFromClient(core.RESTClient(), "nodes", "", fields.Everything()), Compact)
+	source.PageSize = pageSize
 	return &Connection{
 		Nodes:  store.New(func(n *Node) []string { return []string{n.ProviderID} }, nodeChanged),
 		Writer: nodewrite.New(core.Nodes(), options.FieldManager, clock.RealClock{}),
-		client: core.Nodes(), probeEvery: options.ProbeEvery, stateChanged: stateChanged,
-		source: mirror.Typed("nodes", cache.NewListWatchFromClient(core.RESTClient(), "nodes", "", fields.Everything()), Compact),
-		state:  capi.Notice{Reason: Connecting, Message: "Connecting to the workload cluster"},
+		client: core.Nodes(), source: source, probeEvery: options.ProbeEvery, stateChanged: stateChanged,
+		state: capi.Notice{Reason: Connecting, Message: "Connecting to the workload cluster"},
 	}, nil
 }
 
