@@ -58,6 +58,7 @@ func TestMachines(t *testing.T) {
 			"owner": testOwnerRemediation, "external": testExternalRemediation, "lookalike": testInfrastructureIsNoRequest,
 			"no-node": testMissingNodes, "outage": testOutage, "stale": testStaleCache, "budget": testBudget,
 			"report": testReportOnly, "topology": testTopology, "collected": testGarbageCollection,
+			"late": testLateProvider, "refused": testRefusedWrite,
 		})
 	})
 	// A sign of Cluster API's manager shows in every namespace.

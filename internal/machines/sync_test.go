@@ -265,3 +265,37 @@ func testScaleFromZero(s *site) {
 	s.annotate(md, v1alpha1.ScaleFromZeroAnnotation, "maybe")
 	s.awaitEvent(md, "ScaleFromZeroRefused")
 }
+
+// A provider may be installed after its Machines were created, and may meet only the older contract.
+func testLateProvider(s *site) {
+	m, node := s.pair("a")
+	m.Spec.InfrastructureRef.Kind = "LateMachine"
+	s.create(m, node)
+	s.start()
+	s.await(m, func() bool { return m.Status.NodeRef.IsDefined() })
+
+	crd := management.ProviderCRD(management.InfrastructureGroup, "LateMachine")
+	crd.Labels = map[string]string{"cluster.x-k8s.io/v1beta1": "v1alpha3_" + management.Version}
+	s.create(crd)
+	infrastructure := s.provided(management.InfrastructureGroup, "LateMachine", m.Name)
+	infrastructure.Object["status"] = map[string]any{"interruptible": true}
+	testenv.Eventually(s, func() error { return s.mgmt.Client.Create(s.Context(), infrastructure) })
+	s.await(node, func() bool {
+		return node.Annotations[clusterv1.LabelsFromMachineAnnotation] == clusterv1.InterruptibleLabel
+	})
+}
+
+func testRefusedWrite(s *site) {
+	m, node := s.pair("a")
+	// Either fits within the limit on an object's annotations, and both do not.
+	m.Annotations[note], node.Annotations["theirs"] = strings.Repeat("x", 150_000), strings.Repeat("x", 150_000)
+	node.Spec.Taints = []corev1.Taint{clusterv1.NodeUninitializedTaint}
+	s.create(m, node)
+	s.start()
+	s.awaitCondition(m, machines.SyncedCondition, "False/WriteRefused")
+	if s.refresh(node); len(node.Spec.Taints) == 0 {
+		s.Error("the start-up taint went without the sync")
+	}
+	s.annotate(m, note, "short")
+	s.awaitCondition(m, machines.SyncedCondition, "")
+}
