@@ -118,7 +118,7 @@ func (c checker) tell(kind int, nodes []string, example string) {
 		silent:           {Check: "Silent", Summary: "stopped reporting", Next: pods},
 		gated:            {Check: "Gated", Summary: "cannot take pods before a first report", Next: pods},
 		held:             {Check: "Held", Summary: "cannot confirm some keys, which are held", Next: explain},
-		refused:          {Check: "KeyRefused", Summary: "cannot be given some key", Next: explain},
+		refused:          {Check: "KeyRefused", Summary: "cannot take a key", Next: explain},
 		untolerated:      {Check: "AwaitsToleration", Summary: "cannot be tainted until Earmark's own pods tolerate it", Next: "if this lasts, read the operator's log"},
 		behind:           {Check: "Behind", Summary: "still waiting for the controller", Next: "if this lasts, check that the controller runs, and read its log"},
 		undiscovered:     {Check: "Undiscovered", Summary: "never reported", Next: "if the agent should run there, check its nodeSelector and tolerations"},

@@ -126,7 +126,7 @@ func (c checker) versions() {
 		return words.Some(slices.Compact(slices.Sorted(maps.Values(byNode))), 3)
 	}
 	if len(agents) > 0 {
-		c.add(Finding{Check: "VersionSkew", Summary: "The agent on %s is %s, and the controller %s", Nodes: slices.Sorted(maps.Keys(agents)),
+		c.add(Finding{Check: "VersionSkew", Summary: "On %s the agent is %s, not %s", Nodes: slices.Sorted(maps.Keys(agents)),
 			Next: fmt.Sprintf("kubectl -n %s rollout status daemonset -l %s=%s", c.report.Namespace, earmark.ComponentLabel, earmark.ComponentAgent)},
 			words.Count(len(agents), "node"), versions(agents), controller)
 	}

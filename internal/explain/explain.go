@@ -8,6 +8,9 @@ import (
 	"strings"
 	"time"
 
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	earmark "earmark.dev/earmark/api/v1alpha1"
 	"earmark.dev/earmark/internal/decide"
 	"earmark.dev/earmark/internal/ledger"
 	"earmark.dev/earmark/internal/machines/syncpolicy"
@@ -76,7 +79,7 @@ func (c Case) Node() *Explanation {
 	return e
 }
 
-const bookkeeping = "Earmark's own bookkeeping"
+const bookkeeping = "the record of who owns the other keys"
 
 func (c Case) explain() *Explanation {
 	node, d := c.Input.Node, &c.Decision
@@ -117,6 +120,9 @@ func (c Case) sources(plan nodeplan.Changes) map[nodeplan.Key]string {
 	node, sources := c.Input.Node, map[nodeplan.Key]string{}
 	for _, origin := range syncpolicy.Origins(node) {
 		sources[origin.Key] = fmt.Sprintf("Machine %s (%s)", origin.Machine, origin.Why)
+	}
+	for _, name := range []string{earmark.MachineRecordAnnotation, clusterv1.LabelsFromMachineAnnotation, clusterv1.AnnotationsFromMachineAnnotation, clusterv1.TaintsFromMachineAnnotation} {
+		sources[nodeplan.Key{Kind: nodeplan.Annotation, Name: name}] = bookkeeping
 	}
 	for _, instance := range append(ledger.Instances(node.Annotations), c.Policy.Instance) {
 		names := ledger.NamesFor(instance)

@@ -92,7 +92,7 @@ type outcome struct {
 
 func (s *simulation) change(name string, base baseline) outcome {
 	p, err := s.settle(s.next, name)
-	s.tally.Count(name, &p.decision)
+	s.count(name, p.decision)
 	o := outcome{name: name, err: err, soon: p.in.Node, later: p.in.Node}
 	if err != nil {
 		return o
@@ -115,6 +115,19 @@ func (s *simulation) change(name string, base baseline) outcome {
 		return cmp.Or(cmp.Compare(a.Waits+a.Why, b.Waits+b.Why), a.NodeKey().Compare(b.NodeKey()))
 	})
 	return o
+}
+
+// count takes a rule that waits for its delay as matching.
+func (s *simulation) count(name string, d decide.Decision) {
+	if nextDue(&d) != nil {
+		d.Result.Outcomes = slices.Clone(d.Result.Outcomes)
+		for i, o := range d.Result.Outcomes {
+			if o.Verdict == rule.Pending {
+				d.Result.Outcomes[i].Verdict = rule.Match
+			}
+		}
+	}
+	s.tally.Count(name, &d)
 }
 
 // addWaiting adds what would follow once nothing waits any more, but for what would follow under the current rules too.

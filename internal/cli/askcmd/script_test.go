@@ -141,8 +141,8 @@ func named(s script, args []string) client.Object {
 func machine(name string, gpus int) report.Report {
 	type values = map[string]string
 	config := values{"NO_HZ": "y"}
-	for i := range 100 {
-		config[fmt.Sprintf("OPTION_%03d", i)] = "m"
+	for i := range 10 {
+		config[fmt.Sprintf("OPTION_%d", i)] = strings.Repeat("m", 100)
 	}
 	devices := []values{{"class": "0200", "vendor": "15b3", "device": "101d"}, {"class": "0300", "vendor": "102b", "device": "0536"}}
 	for range gpus {

@@ -138,7 +138,7 @@ func drawTrials(p *view.Page, trials []impact.Trial) {
 				if c.Writes() {
 					p.Verbatim("", withDetail(words.Assigned(c.NodeKey(), c.To), c.Detail))
 				} else {
-					p.Line(view.Yellow, "not written: ", c.Key+": "+c.Why)
+					p.Verbatim("not written: ", c.Key+": "+c.Why)
 				}
 			}
 		}

@@ -88,7 +88,7 @@ func (w *world) clear(t testenv.TB) {
 	}
 }
 
-// publish writes a node's report as its agent would. sets has the FeatureSets that are known to exist, and may be nil.
+// publish writes a node's report as its agent would. exists, which may be nil, spares it FeatureSets that are there.
 func (w *world) publish(node string, r report.Report, exists func(set string) bool) error {
 	ctx := context.Background()
 	encoded, err := report.Encode(r, report.Compact)

@@ -16,6 +16,7 @@ import (
 	"earmark.dev/earmark/internal/manifest"
 	"earmark.dev/earmark/internal/rule/cel"
 	"earmark.dev/earmark/internal/validate"
+	"earmark.dev/earmark/internal/words"
 )
 
 type options struct {
@@ -122,16 +123,9 @@ func printText(w io.Writer, r validate.Report, s summary) {
 		}
 		fmt.Fprintf(w, "%s: %s: %s%s\n", f.Position, s.Findings[i].Severity, path, f.Message)
 	}
-	parts := []string{count(s.Errors, "error"), count(s.Warnings, "warning")}
+	parts := []string{words.Count(s.Errors, "error"), words.Count(s.Warnings, "warning")}
 	if s.Skipped > 0 {
-		parts = append(parts, count(s.Skipped, "other document")+" skipped")
+		parts = append(parts, words.Count(s.Skipped, "other document")+" skipped")
 	}
-	fmt.Fprintf(w, "%s with %s: %s\n", count(s.Objects, "object"), count(s.Rules, "rule"), strings.Join(parts, ", "))
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
+	fmt.Fprintf(w, "%s with %s: %s\n", words.Count(s.Objects, "object"), words.Count(s.Rules, "rule"), strings.Join(parts, ", "))
 }

@@ -5,6 +5,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"earmark.dev/earmark/internal/printable"
 )
 
 // Progress is one line on a terminal that says what is going on, and is silent anywhere else.
@@ -51,10 +53,10 @@ func (p *Progress) Count(work string) func(done, all int) {
 // Clear takes the line away, as must be done before any other output.
 func (p *Progress) Clear() { p.Say("") }
 
-// Remark writes a note or a warning that stays, on a terminal or not.
+// Remark writes a note or a warning that stays, on a terminal or not. It is one line, for grep and for editors.
 func (p *Progress) Remark(lead, text string) {
 	page := NewPage(p.out)
-	page.Line(Yellow, lead+": ", text)
+	page.put(Yellow, printable.Line(lead+": "+text))
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.say("")
