@@ -84,7 +84,7 @@ func bounding(name string, limits []int) cel.MacroFactory {
 func sizeOf(v ref.Val, limit int) int {
 	size := valueSize
 	switch v := v.(type) {
-	case sortedMap: // input, which the expression did not make
+	case sortedMap, *setMap: // input, which the expression did not make
 	case types.String:
 		size += len(v)
 	case types.Bytes:

@@ -52,13 +52,7 @@ func (s shape) value(set *feature.Set) ref.Val {
 		}
 		return types.NewRefValList(types.DefaultTypeAdapter, instances)
 	}
-	elements := set.Attributes().Map()
-	for flag := range set.Flags() {
-		if _, ok := elements[flag]; !ok {
-			elements[flag] = "true"
-		}
-	}
-	return newSortedMap(elements)
+	return newSetMap(set)
 }
 
 // sortedMap goes through its keys in order, so that a value built from them is the same every time.

@@ -1,0 +1,79 @@
+package cel
+
+import (
+	"reflect"
+	"sync"
+
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
+
+	"earmark.dev/earmark/internal/feature"
+)
+
+// setMap looks keys up in the set itself, as a copy of a kernel's configuration costs more than all else in a pass.
+// Whatever needs the whole map gets a copy.
+type setMap struct {
+	set   *feature.Set
+	whole func() sortedMap
+}
+
+func newSetMap(set *feature.Set) *setMap {
+	return &setMap{set, sync.OnceValue(func() sortedMap {
+		elements := set.Attributes().Map()
+		for flag := range set.Flags() {
+			if _, ok := elements[flag]; !ok {
+				elements[flag] = "true"
+			}
+		}
+		return newSortedMap(elements)
+	})}
+}
+
+func (m *setMap) Find(key ref.Val) (ref.Val, bool) {
+	name, isText := key.(types.String)
+	if !isText {
+		return m.whole().Find(key)
+	}
+	if value, ok := m.set.Attributes().Get(string(name)); ok {
+		return types.String(value), true
+	}
+	if m.set.HasFlag(string(name)) {
+		return types.String("true"), true
+	}
+	return nil, false
+}
+
+func (m *setMap) Contains(key ref.Val) ref.Val {
+	_, found := m.Find(key)
+	return types.Bool(found)
+}
+
+func (m *setMap) Get(key ref.Val) ref.Val {
+	if value, found := m.Find(key); found {
+		return value
+	}
+	return m.whole().Get(key)
+}
+
+func (m *setMap) Size() ref.Val {
+	// A flag and an attribute may share a name.
+	if m.set.Is(feature.KindFlags) && m.set.Is(feature.KindAttributes) {
+		return m.whole().Size()
+	}
+	return types.Int(m.set.Len() - len(m.set.Instances()))
+}
+
+func (m *setMap) IsZeroValue() bool                           { return m.Size() == types.IntZero }
+func (m *setMap) Type() ref.Type                              { return types.MapType }
+func (m *setMap) Value() any                                  { return m.whole().Value() }
+func (m *setMap) Iterator() traits.Iterator                   { return m.whole().Iterator() }
+func (m *setMap) Equal(other ref.Val) ref.Val                 { return m.whole().Equal(other) }
+func (m *setMap) ConvertToNative(t reflect.Type) (any, error) { return m.whole().ConvertToNative(t) }
+
+func (m *setMap) ConvertToType(t ref.Type) ref.Val {
+	if t == types.MapType {
+		return m
+	}
+	return m.whole().ConvertToType(t)
+}
