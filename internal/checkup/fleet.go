@@ -36,15 +36,14 @@ type state struct {
 }
 
 func (c checker) fleet() {
-	evaluator := c.Store.NewEvaluator(c.Store.Rules(), c.Store.BrakeHistory(c.Now), c.Now)
+	evaluator := c.Store.NewSweep(c.Store.Rules(), c.Store.BrakeHistory(c.Now))
 	tally, all := rulestatus.NewTally(evaluator, c.Store.Fleet), c.Store.Names(labels.Everything())
-	states := cluster.EachNode(all, c.Progress, func(name string) (s state) {
-		in, d, err := evaluator.Decide(name, c.Now)
-		if tally.Count(name, &d); err != nil {
-			s.trouble[unreadableRecord], s.trouble[silent] = err.Error(), "the record cannot be read"
+	states := cluster.Sweep(evaluator, c.Now, c.Progress, func(name string, d cluster.Decided) (s state) {
+		if tally.Count(name, &d.Decision); d.Err != nil {
+			s.trouble[unreadableRecord], s.trouble[silent] = d.Err.Error(), "the record cannot be read"
 			return s
 		}
-		return judge(in.Node, &d)
+		return judge(d.Input.Node, &d.Decision)
 	})
 	c.rules(tally.Summary())
 
@@ -98,13 +97,14 @@ func judge(node *corev1.Node, d *decide.Decision) (s state) {
 			s.trouble[untolerated] = n.Key.String()
 		}
 	}
+	d.Desired.Ledger = nil // Bookkeeping is costly to work out, and no trouble.
 	plan := nodeplan.Plan(node, d.Desired)
 	if len(plan.Conflicts) > 0 {
 		first := slices.MinFunc(plan.Conflicts, func(a, b nodeplan.Conflict) int { return a.Compare(b.Key) })
 		s.trouble[refused] = fmt.Sprintf("%s keeps another writer's value, as allowOverwrite is off", first.Key)
 	}
-	if changes := slices.DeleteFunc(plan.List, func(c nodeplan.Change) bool { return c.Bookkeeping }); len(changes) > 0 {
-		first := slices.MinFunc(changes, func(a, b nodeplan.Change) int { return a.Compare(b.Key) })
+	if len(plan.List) > 0 {
+		first := slices.MinFunc(plan.List, func(a, b nodeplan.Change) int { return a.Compare(b.Key) })
 		s.trouble[behind] = fmt.Sprintf("it has yet to %s the %s", first.Op, first.Key)
 	}
 	return s

@@ -42,7 +42,7 @@ func (s *Store) BrakeHistory(now time.Time) *brake.History {
 
 // NewEvaluator first tries rules that can disrupt on the whole fleet, so that the brake sees an excess in advance.
 func (s *Store) NewEvaluator(rules *Rules, history *brake.History, now time.Time) *Evaluator {
-	e := &Evaluator{Rules: rules, store: s, decider: decide.New(s.policy), line: history.NewLine()}
+	e := s.NewSweep(rules, history)
 	if e.decider.CanDisrupt(rules.Rules) {
 		for _, node := range s.Nodes() {
 			_, _, _ = e.decide(node.Name, now, func(brake.Demand) bool { return false }) // The real pass reports errors.

@@ -114,20 +114,20 @@ func (p *Plan) Failing() bool {
 	return slices.ContainsFunc(p.Objects, func(o Object) bool { return len(o.Errors) > 0 })
 }
 
-// Predict makes the plan. It leaves the store's Nodes as the change would.
+// Predict makes the plan. It changes the store's Nodes as it goes.
 func Predict(store *cluster.Store, r Request) (*Plan, error) {
 	next, objects := Edit(store.Rules(), r.Objects, r.Delete)
 	all, chosen := store.Names(labels.Everything()), store.Names(r.Selector)
 	history := store.BrakeHistory(r.Now)
 	s := simulation{store: store, decider: decide.New(store.Policy()), now: r.Now}
 
-	s.current = store.NewEvaluator(store.Rules(), history, r.Now)
-	baselines := cluster.EachNode(all, r.Progress("Under the current rules"), s.baseline)
-	s.next = store.NewEvaluator(next, history, r.Now)
+	s.current = store.NewSweep(store.Rules(), history)
+	baselines := cluster.Sweep(s.current, r.Now, r.Progress("Under the current rules"), s.baseline)
+	s.next = store.NewSweep(next, history)
 	s.tally = rulestatus.NewTally(s.next, store.Fleet)
-	outcomes := cluster.EachNode(all, r.Progress("Under the new rules"), func(name string) outcome {
+	outcomes := cluster.Sweep(s.next, r.Now, r.Progress("Under the new rules"), func(name string, first cluster.Decided) outcome {
 		i, _ := slices.BinarySearch(all, name)
-		return s.change(name, baselines[i])
+		return s.change(name, first, baselines[i])
 	})
 	outcomes = slices.DeleteFunc(outcomes, func(o outcome) bool {
 		_, wanted := slices.BinarySearch(chosen, o.name)

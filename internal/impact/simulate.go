@@ -29,55 +29,64 @@ type simulation struct {
 	now           time.Time
 }
 
-// pass is the last of the controller's passes over a node: the one that found nothing left to write.
+// pass is the last of the controller's passes over a node, with the Node as it leaves it.
 type pass struct {
 	in        decide.Input
 	decision  decide.Decision
 	conflicts []nodeplan.Conflict
-	// touched are the keys that the passes before it wrote.
+	// touched are the keys that any of the passes wrote, and wrote is set even if that was only bookkeeping.
 	touched []nodeplan.Key
+	wrote   bool
 }
 
-// settle runs passes until one changes no key. write must make the next pass see the Node.
-func settle(now time.Time, decideNow func() (decide.Input, decide.Decision, error), write func(*corev1.Node)) (p pass, err error) {
-	for range mostPasses {
-		if p.in, p.decision, err = decideNow(); err != nil {
-			return p, err
-		}
-		plan, before := nodeplan.Plan(p.in.Node, p.decision.Desired), len(p.touched)
+// settle applies a decision, and decides again until no key changes.
+func settle(d cluster.Decided, again func(*corev1.Node) cluster.Decided) (p pass, err error) {
+	for passes := 1; d.Err == nil; passes++ {
+		plan, before := nodeplan.Plan(d.Input.Node, d.Decision.Desired), len(p.touched)
+		p.in, p.decision, p.conflicts = d.Input, d.Decision, plan.Conflicts
 		for _, c := range plan.List {
 			if !c.Bookkeeping {
 				p.touched = append(p.touched, c.Key)
 			}
 		}
-		if p.conflicts = plan.Conflicts; len(plan.List) > 0 {
-			p.in.Node = plan.Apply(p.in.Node, now)
-			write(p.in.Node)
+		if len(plan.List) > 0 {
+			p.in.Node, p.wrote = plan.Apply(p.in.Node, p.in.Now), true
 		}
-		if len(p.touched) == before {
+		if len(p.touched) == before || passes == mostPasses || isFinal(&d.Decision) {
 			break
 		}
+		d = again(p.in.Node)
 	}
-	return p, nil
+	return p, d.Err
 }
 
-func (s *simulation) settle(e *cluster.Evaluator, name string) (pass, error) {
-	return settle(s.now, func() (decide.Input, decide.Decision, error) { return e.Decide(name, s.now) }, func(node *corev1.Node) {
-		node.ResourceVersion = "" // The store takes a Node without one as newer.
-		s.store.Refresh(node)
+// isFinal reports whether a decision rests on nothing that its own write could change. That holds for nearly every node.
+func isFinal(d *decide.Decision) bool {
+	return d.Reporting && len(d.Held)+len(d.Skipped)+len(d.Coming) == 0 &&
+		!slices.ContainsFunc(d.Result.Outcomes, func(o rule.Outcome) bool { return o.Verdict == rule.Unknown || o.Verdict == rule.Pending })
+}
+
+func (s *simulation) settle(e *cluster.Evaluator, name string, first cluster.Decided) (pass, error) {
+	return settle(first, func(node *corev1.Node) (d cluster.Decided) {
+		s.write(node)
+		d.Input, d.Decision, d.Err = e.Decide(name, s.now)
+		return d
 	})
 }
 
-// baseline is a node as the current rules leave it.
-type baseline struct {
-	node    *cluster.Node
-	remarks []Change
+func (s *simulation) write(node *corev1.Node) {
+	node.ResourceVersion = "" // The store takes a Node without one as newer.
+	s.store.Refresh(node)
 }
 
-// baseline passes over an error, as the pass under the new rules meets it too.
-func (s *simulation) baseline(name string) baseline {
-	p, _ := s.settle(s.current, name)
-	return baseline{s.store.Node(name), p.remarks()}
+// baseline leaves a node as the current rules would, and returns what they hold or skip there.
+// It passes over an error, as the pass under the new rules meets it too.
+func (s *simulation) baseline(name string, first cluster.Decided) []Change {
+	p, _ := s.settle(s.current, name, first)
+	if p.wrote {
+		s.write(p.in.Node)
+	}
+	return p.remarks()
 }
 
 // outcome is what the change does to one node.
@@ -90,30 +99,32 @@ type outcome struct {
 	err                 error
 }
 
-func (s *simulation) change(name string, base baseline) outcome {
-	p, err := s.settle(s.next, name)
+func (s *simulation) change(name string, first cluster.Decided, remarked []Change) outcome {
+	if isFinal(&first.Decision) {
+		first.Decision.Desired.Ledger = nil // No pass follows that would read it.
+	}
+	p, err := s.settle(s.next, name, first)
 	s.count(name, p.decision)
-	o := outcome{name: name, err: err, soon: p.in.Node, later: p.in.Node}
+	o := outcome{name: name, err: err, before: first.Input.Node, soon: p.in.Node, later: p.in.Node}
 	if err != nil {
 		return o
 	}
-	waits := len(p.decision.Refused)+len(p.decision.Coming) > 0 || nextDue(&p.decision) != nil
-	if len(p.touched) > 0 || waits {
-		o.before = base.node.Expand()
-		o.changes = differences(o.before, o.soon, p.touched)
-	}
-	if waits {
+	o.changes = differences(o.before, o.soon, p.touched)
+	if len(p.decision.Refused)+len(p.decision.Coming) > 0 || nextDue(&p.decision) != nil {
 		o.err = s.addWaiting(&o, p)
 	}
 	for _, remark := range p.remarks() {
 		shown := func(c Change) bool { return c.NodeKey() == remark.NodeKey() && c.Waits != "" }
-		if !slices.Contains(base.remarks, remark) && !slices.ContainsFunc(o.changes, shown) {
+		if !slices.Contains(remarked, remark) && !slices.ContainsFunc(o.changes, shown) {
 			o.changes = append(o.changes, remark)
 		}
 	}
 	slices.SortStableFunc(o.changes, func(a, b Change) int {
 		return cmp.Or(cmp.Compare(a.Waits+a.Why, b.Waits+b.Why), a.NodeKey().Compare(b.NodeKey()))
 	})
+	if len(o.changes) == 0 {
+		return outcome{name: name, err: o.err}
+	}
 	return o
 }
 
@@ -168,12 +179,16 @@ func waitOut(decider *decide.Decider, in decide.Input, until time.Time, wrote fu
 	in.Admit, in.Tolerated = nil, nil
 	var touched []nodeplan.Key
 	var delayed *rule.Rule
+	decideOn := func(node *corev1.Node) (d cluster.Decided) {
+		d.Input = in
+		d.Input.Node = node
+		d.Decision, d.Err = decider.Decide(d.Input)
+		return d
+	}
 	// A node that writes nothing before its first report remembers no match either, and would wait for ever.
 	for step := 0; ; step++ {
-		p, err := settle(in.Now, func() (decide.Input, decide.Decision, error) {
-			d, err := decider.Decide(in)
-			return in, d, err
-		}, func(node *corev1.Node) { in.Node = node })
+		p, err := settle(decideOn(in.Node), decideOn)
+		in.Node = p.in.Node
 		for _, key := range p.touched {
 			wrote(key, delayed)
 		}
