@@ -13,6 +13,7 @@ import (
 	"earmark.dev/earmark/internal/cli/askcmd"
 	"earmark.dev/earmark/internal/cli/compatcmd"
 	"earmark.dev/earmark/internal/cli/hostcmd"
+	"earmark.dev/earmark/internal/cli/migratecmd"
 	"earmark.dev/earmark/internal/cli/prunecmd"
 	"earmark.dev/earmark/internal/cli/validatecmd"
 	"earmark.dev/earmark/internal/controller"
@@ -67,6 +68,7 @@ func New(program string) *cobra.Command {
 	}
 	add(forPeople, validatecmd.New())
 	add(forPeople, compatcmd.New(hostcmd.Discover))
+	add(forPeople, migratecmd.New())
 	add(forPeople, prunecmd.New())
 	add(forPeople, askcmd.Features())
 	add(forPeople, hostcmd.Labels())

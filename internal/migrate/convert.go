@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	earmark "earmark.dev/earmark/api/v1alpha1"
 	"earmark.dev/earmark/internal/agent/config"
 	"earmark.dev/earmark/internal/daemon"
 	"earmark.dev/earmark/internal/policy"
@@ -47,6 +48,12 @@ func (c *conversion) block(format string, args ...any) {
 	c.notes = append(c.notes, Note{Blocks: true, Text: fmt.Sprintf(format, args...)})
 }
 
+// underway reports whether NFD's master has stopped, and Earmark's agents are installed.
+func (c *conversion) underway() bool {
+	w := c.install.first(master)
+	return (w == nil || w.replicas == 0) && len(earmarkWorkloads(c.workloads, c.namespace, earmark.ComponentAgent)) > 0
+}
+
 func convert(s *survey, install *Install, namespace string) (*conversion, error) {
 	c := &conversion{survey: s, install: install, namespace: namespace, namespaceLabels: map[string]string{}}
 	c.settings = policy.Settings{Config: policy.DefaultConfig()}
@@ -58,7 +65,7 @@ func convert(s *survey, install *Install, namespace string) (*conversion, error)
 		all := install.all(part.program)
 		if len(all) > 0 {
 			errs = append(errs, part.convert(all[0]))
-		} else if part.program == master || part.program == worker {
+		} else if part.program == master || part.program == worker && !c.underway() {
 			c.block("No %s was found, so its settings are not in the values.", part.program)
 		}
 		for _, other := range all[min(1, len(all)):] {

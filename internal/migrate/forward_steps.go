@@ -59,6 +59,9 @@ func forwardSteps(c *conversion, o Options) []Step {
 		s.helm(o.Namespace, append(install, "--set", "master.enable=false")...),
 		s.kubectl(o.Namespace, "rollout", "status", "daemonset/"+release+"-agent", patience))
 	s.add("See what would change, now from the agents' own reports. Go on only if you accept it.", s.again())
+	if c.underway() {
+		s.steps = nil // All of those have been taken.
+	}
 	s.add("Start Earmark's controller.", s.helm(o.Namespace, install...))
 	removeNFD(s, c)
 	s.add("Delete the NodeFeatures that NFD's workers have left.", leftovers...)

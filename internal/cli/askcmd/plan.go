@@ -137,8 +137,21 @@ func (o *planOptions) draw(p *view.Page, plan *impact.Plan) {
 			p.Line(view.Red, lead, rulestatus.Describe(e))
 		}
 	}
-	shown := o.most(10, len(plan.Groups))
-	for _, g := range plan.Groups[:shown] {
+	DrawGroups(p, plan.Groups, o.all)
+	for _, b := range plan.Brakes {
+		p.Heading("The brake stops %s", b.Source)
+		p.Linef(view.Plain, "  ", "It may disrupt %s in an hour, and needs %d. If this is meant, annotate the object with %s=%[2]d",
+			words.Count(b.Limit, "node"), b.Need, earmark.BrakeLimitAnnotation)
+	}
+	o.drawPods(p, plan.Pods)
+	p.Heading("%s", summarise(plan))
+}
+
+// DrawGroups shows the changes of each group of nodes. Unless all is set, long lists are cut short.
+func DrawGroups(p *view.Page, groups []impact.Group, all bool) {
+	o := question{all: all}
+	shown := o.most(10, len(groups))
+	for _, g := range groups[:shown] {
 		p.Gap()
 		p.Line(view.Bold, words.Count(len(g.Nodes), "node")+": ", o.some(g.Nodes))
 		for i, c := range g.Changes {
@@ -148,16 +161,9 @@ func (o *planOptions) draw(p *view.Page, plan *impact.Plan) {
 			drawChange(p, c)
 		}
 	}
-	if rest := plan.Groups[shown:]; len(rest) > 0 {
+	if rest := groups[shown:]; len(rest) > 0 {
 		p.Heading("And %d more groups of nodes; --all shows them", len(rest))
 	}
-	for _, b := range plan.Brakes {
-		p.Heading("The brake stops %s", b.Source)
-		p.Linef(view.Plain, "  ", "It may disrupt %s in an hour, and needs %d. If this is meant, annotate the object with %s=%[2]d",
-			words.Count(b.Limit, "node"), b.Need, earmark.BrakeLimitAnnotation)
-	}
-	o.drawPods(p, plan.Pods)
-	p.Heading("%s", summarise(plan))
 }
 
 func drawChange(p *view.Page, c impact.Change) {

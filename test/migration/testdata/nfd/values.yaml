@@ -1,0 +1,2 @@
+master: {enable: true, config: {}}
+worker: {config: {}}
