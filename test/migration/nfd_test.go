@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	earmark "earmark.dev/earmark/api/v1alpha1"
@@ -38,6 +39,14 @@ func carried(n *corev1.Node) (all []string) {
 	}
 	slices.Sort(all)
 	return all
+}
+
+// register creates a Node as a kubelet would. NFD cannot patch one that has no labels, annotations or capacity.
+func register(t *testing.T, c *testenv.Cluster, name string) {
+	testenv.Must(t, c.Client.Create(t.Context(), &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelOSStable: "linux"}, Annotations: map[string]string{"registered": "true"}},
+		Status:     corev1.NodeStatus{Capacity: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("4")}},
+	}))
 }
 
 func awaitNode(t *testing.T, c *testenv.Cluster, name string, accept func(*corev1.Node) bool) (node *corev1.Node) {
@@ -82,7 +91,7 @@ func toEarmarkAndBack(t *testing.T, masterConfig string) {
 		"earmark": testenv.Build(t, "earmark"), "earmark-agent": testenv.Build(t, "earmark-agent"),
 	})
 	for _, name := range nodes {
-		c.Apply(t, "{apiVersion: v1, kind: Node, metadata: {name: "+name+", labels: {kubernetes.io/os: linux}}}")
+		register(t, c, name)
 	}
 	c.ApplyFile(t, "testdata/rules.yaml")
 	u, nfdChart := newUser(t, c.Kubeconfig), repo.Path(t, "test", "migration", "testdata", "nfd")
@@ -171,22 +180,22 @@ func TestDemoEqualsNFD(t *testing.T) {
 	c.InstallCRDs(t)
 	c.InstallChart(t)
 	c.ApplyFile(t, repo.Path(t, "examples", "demo.yaml"))
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "this-machine"}}
+	const node = "this-machine"
 	label := func(as testenv.Identity, agent, controller string, args ...string) []string {
-		testenv.Must(t, c.Client.Create(t.Context(), node.DeepCopy()))
+		register(t, c, node)
 		if code := testenv.Run(t, agent, []string{"-oneshot", "-port=0", "-kubeconfig=" + as.Kubeconfig}, as.Env()...).Wait(); code != 0 {
 			t.Fatalf("%s exited with %d", agent, code)
 		}
 		p := testenv.Run(t, controller, append(args, "-enable-taints", "-port=0", "-kubeconfig="+c.Kubeconfig), as.Env()...)
 		// Both write all of a Node's labels at once.
-		labelled := awaitNode(t, c, node.Name, func(n *corev1.Node) bool { return len(n.Labels) > 0 })
+		labelled := awaitNode(t, c, node, func(n *corev1.Node) bool { return len(n.Labels) > 1 })
 		p.Stop()
 		testenv.Must(t, c.Client.Delete(t.Context(), labelled))
 		testenv.Must(t, c.Clientset.Discovery().RESTClient().Delete().
 			AbsPath("/apis/nfd.k8s-sigs.io/v1alpha1/namespaces", testenv.Namespace, "nodefeatures").Do(t.Context()).Error())
 		return carried(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: labelled.Labels}})
 	}
-	agent := c.AsPodOn(t, "agent", node.Name)
+	agent := c.AsPodOn(t, "agent", node)
 	theirs := label(testenv.Identity{Kubeconfig: c.Kubeconfig, Pod: agent.Pod}, worker, master)
 	ours := label(agent, testenv.Build(t, "earmark-agent"), testenv.Build(t, "earmark"), "controller", "-bind-address=127.0.0.1")
 	if diff := cmp.Diff(theirs, ours); diff != "" {
