@@ -48,6 +48,8 @@ type Plan struct {
 	Notes  []Note         `json:"notes"`
 	Values Values         `json:"values,omitzero"`
 	Steps  []Step         `json:"steps"`
+	// Underway is set once NFD's master has stopped and the agents are installed. Steps has only those that are left.
+	Underway bool `json:"underway,omitempty"`
 	// Ready is set if no Node would change, and no note blocks.
 	Ready bool `json:"ready"`
 }
@@ -106,7 +108,8 @@ func Forward(ctx context.Context, clients cluster.Clients, o Options) (*Plan, er
 		c.note("The values name no image. Give yours with --image.")
 	}
 	c.noteTraps()
-	return (&Plan{NFD: install, Nodes: store.Fleet(), Groups: groups, Notes: c.notes, Values: c.values, Steps: forwardSteps(c, o)}).judge(), nil
+	plan := &Plan{NFD: install, Nodes: store.Fleet(), Groups: groups, Notes: c.notes, Values: c.values, Steps: forwardSteps(c, o), Underway: c.underway()}
+	return plan.judge(), nil
 }
 
 func loadFleet(ctx context.Context, clients cluster.Clients, settings policy.Settings) (*cluster.Store, error) {

@@ -192,6 +192,12 @@ data: {settings.json: '{"namespace": "earmark"}'}`
 		}
 		inOrder(t, a.script(), "scale deployment/earmark-controller --replicas=0", "xargs", "-n nfd scale deployment/master --replicas=1", "earmark.dev/record-")
 	})
+	run("back in the compact form", published+fmt.Sprintf(labelledNode, "earmark", "earmark.dev/agent: v1, earmark.dev/sets: kernel.config=set")+
+		workload("DaemonSet", "earmark", "earmark-agent", "labels: {earmark.dev/component: agent}", "image: earmark", ""), func(t *testing.T, u user) {
+		a := u.migrate("--back")
+		inOrder(t, a.notes(true), "compact form", "earmark/one")
+		inOrder(t, a.script(), "-publish-form=full", "migrate -n earmark --back", "delete daemonset/earmark-agent", "master.enable=false", "xargs", "Start NFD's master")
+	})
 	run("back with what only Earmark has", ours+`
 ---
 {apiVersion: earmark.dev/v1alpha1, kind: NodeRule, metadata: {name: ours}, spec: {rules: [{name: r, labels: {example.com/b: "1"}}]}}
@@ -203,5 +209,30 @@ spec: {rules: [{name: r, matchFeatures: [{feature: storage.disk, matchName: {op:
 		a := u.migrate("--back")
 		inOrder(t, a.notes(true), "NodeFeatureRule disks reads storage.disk", "NodeRules")
 		inOrder(t, fmt.Sprint(a.Groups), "remove example.com/b")
+	})
+
+	// These come last, as they change what the API server serves.
+	const crd = `
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: nodefeaturerules.nfd.openshift.io}
+spec:
+  group: nfd.openshift.io
+  scope: Namespaced
+  names: {kind: NodeFeatureRule, plural: nodefeaturerules}
+  versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]`
+	c.Apply(t, crd)
+	testenv.Eventually(t, func() error {
+		return c.Client.Create(t.Context(), testenv.Decode(t, "{apiVersion: nfd.openshift.io/v1alpha1, kind: NodeFeatureRule, metadata: {namespace: earmark, name: theirs}}")[0])
+	})
+	c.Apply(t, "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: nodefeaturerules.nfd.k8s-sigs.io, "+helmMetadata("nfd", "nfd")+"}}")
+	run("CRDs", install{namespace: "nfd", metadata: helmMetadata("nfd", "nfd")}.String(), func(t *testing.T, u user) {
+		a := u.migrate("")
+		inOrder(t, a.notes(true), "nfd.openshift.io", "theirs")
+		inOrder(t, a.notes(false), "owns nodefeaturerules.nfd.k8s-sigs.io")
+		if inOrder(t, a.script(), "delete secret -l owner=helm,name=rel"); strings.Contains(a.script(), " uninstall rel") {
+			t.Errorf("the steps would delete the CRD:\n%s", a.script())
+		}
 	})
 }

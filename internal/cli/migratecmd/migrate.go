@@ -89,6 +89,9 @@ func (o *options) run(c *cobra.Command) error {
 				progress.Remark("warning", n.Text)
 			}
 		}
+		if plan.Underway {
+			progress.Remark("warning", "The move is under way, so the values lack what has been removed of NFD. helm get values has those in use.")
+		}
 		if o.output == format.Readable {
 			o.output = format.YAML
 		}
