@@ -23,8 +23,12 @@ import (
 	"earmark.dev/earmark/internal/testenv"
 )
 
-// faultsPerRound is how many faults pass between two looks at the end state.
-const faultsPerRound = 200
+const (
+	// faultsPerBurst is how many faults may pass with no controller at work.
+	faultsPerBurst = 10
+	// faultsPerRound is how many pass between two looks at the end state.
+	faultsPerRound = 200
+)
 
 func setting(t *testing.T, name string, usual int) int {
 	text := os.Getenv(name)
@@ -63,6 +67,9 @@ func TestChaos(t *testing.T) {
 			f.cause(w)
 			w.pause()
 			w.supervise()
+			if len(history)%faultsPerBurst == 0 {
+				w.awaitLeader()
+			}
 			w.judge()
 		}
 		if len(history)%faultsPerRound == 0 || len(history) == total {

@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -85,9 +86,10 @@ func (w *world) retire(slot int) {
 	w.passing[slot] = passingRule{}
 }
 
-// replaceRule gives a twentieth of the nodes new keys, in place of the object's old ones.
-func (w *world) replaceRule() {
-	slot := w.random.IntN(len(w.passing))
+func (w *world) replaceRule() { w.replaceRuleIn(w.random.IntN(len(w.passing))) }
+
+// replaceRuleIn gives a twentieth of the nodes new keys, in place of the object's old ones.
+func (w *world) replaceRuleIn(slot int) {
 	w.retire(slot)
 	w.passing[slot] = passingRule{w.nextSerial(), fmt.Sprintf("[02468]%d$", w.random.IntN(10))}
 	w.writePassingRule(slot)
@@ -176,10 +178,29 @@ func (w *world) deleteFeatureSet() {
 	w.delete(&set)
 }
 
+const beatLabel = "vendor.io/beat" + movingSuffix
+
+// awaitLeader returns once a controller has written a change. Without it, a slow machine would throw
+// most faults at controllers that are still starting.
+func (w *world) awaitLeader() {
+	h := w.hosts[0]
+	h.beat = w.nextSerial()
+	w.retry(func(ctx context.Context) error { return w.Client.Patch(ctx, vendorObject(h), client.Merge) })
+	testenv.Eventually(w.t, func() (err error) {
+		w.supervise()
+		w.observer.read(func() {
+			if w.observer.nodes[h.bare.Name]["label "+beatLabel] != h.beat {
+				err = errors.New("no controller is working")
+			}
+		})
+		return err
+	})
+}
+
 func vendorObject(h *host) *nfdv1.NodeFeature {
 	return &nfdv1.NodeFeature{
 		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "vendor-" + h.bare.Name, Labels: map[string]string{nfd.NodeFeatureObjNodeNameLabel: h.bare.Name}},
-		Spec:       nfdv1.NodeFeatureSpec{Features: feature.Map{"vendor.card": feature.Flags("present")}.NFD(), Labels: map[string]string{"vendor.io/driver": "1.2"}},
+		Spec:       nfdv1.NodeFeatureSpec{Features: feature.Map{"vendor.card": feature.Flags("present")}.NFD(), Labels: map[string]string{"vendor.io/driver": "1.2", beatLabel: h.beat}},
 	}
 }
 

@@ -86,6 +86,8 @@ type host struct {
 	devices, files []string
 	unreadable     *report.Unreadable
 	vendor         bool
+	// beat is the value of beatLabel in its vendor's NodeFeature.
+	beat string
 }
 
 type replica struct {
@@ -111,8 +113,11 @@ func newWorld(t *testing.T, seed uint64, nodes int) *world {
 	for _, o := range testenv.Decode(t, strings.Join([]string{fleet.Rules, fleet.CELRules, lastingRules}, "\n---\n")) {
 		w.setRule(o)
 	}
+	for slot := range w.passing {
+		w.replaceRuleIn(slot)
+	}
 	rig.Each(t, nodes, 4, func(i int) {
-		h := &host{index: i, bare: withForeignKeys(f.Node(i)), vendor: i%20 == 0}
+		h := &host{index: i, bare: withForeignKeys(f.Node(i)), vendor: i%20 == 0, devices: []string{fmt.Sprintf("serial-0%06d", i)}}
 		testenv.Must(t, c.Client.Create(context.Background(), h.bare.DeepCopy()))
 		h.pod, w.hosts[i] = c.AsPodOn(t, "agent", h.bare.Name), h
 		if h.vendor {
