@@ -105,7 +105,8 @@ func deviceNoun(device feature.Pairs) string {
 	switch class := device.Value("class"); {
 	case strings.HasPrefix(class, "03") && !slices.Contains(consoles, device.Value("vendor")):
 		return "GPU"
-	case strings.HasPrefix(class, "12"), class == "0b40":
+	// Amazon's Inferentia and Trainium call themselves system peripherals.
+	case strings.HasPrefix(class, "12"), class == "0b40", class == "0880" && device.Value("vendor") == "1d0f":
 		return "accelerator"
 	case strings.HasPrefix(class, "02"):
 		return "network adapter"

@@ -42,7 +42,8 @@ type Plan struct {
 	Groups []Group     `json:"groups"`
 	Brakes []Brake     `json:"brakes,omitempty"`
 	Pods   []PodEffect `json:"pods"`
-	// Loss is set if, now or after a wait, a key would go or change, a condition be raised, or a pod be affected.
+	// Loss is set if, now or after a wait, a key would go or change, a NoExecute taint or a condition be raised,
+	// or a pod be affected.
 	Loss bool `json:"loss"`
 }
 
@@ -97,8 +98,9 @@ func (c Change) NodeKey() nodeplan.Key { return nodeplan.Key{Kind: c.Kind, Name:
 // Writes reports whether the Node changes, now or later.
 func (c Change) Writes() bool { return c.Op != Hold && c.Op != Skip }
 
+// isLoss counts a taint that evicts even where no pod is named, as the pods may not be known.
 func (c Change) isLoss() bool {
-	return c.Op == Remove || c.Op == Update || c.Op == Add && c.Kind == nodeplan.Condition && c.Detail != decide.ReasonAllClear
+	return c.Op == Remove || c.Op == Update || c.evicts() || c.Op == Add && c.Kind == nodeplan.Condition && c.Detail != decide.ReasonAllClear
 }
 
 // Brake is a source that would disrupt more nodes than it may in an hour.

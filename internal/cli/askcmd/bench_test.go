@@ -65,12 +65,14 @@ func BenchmarkCommands(b *testing.B) {
 		{"validate", "validate -f all.yaml", "0 errors"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
+			w.cpu = 0
 			for b.Loop() {
 				if stdout, stderr, _ := w.run(b, dir, nil, strings.Fields(c.command)...); !strings.Contains(stdout, c.want) {
 					b.Fatalf("no %q in:\n%s%s", c.want, stdout, stderr)
 				}
 			}
 			b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "s/op")
+			b.ReportMetric(w.cpu.Seconds()/float64(b.N), "cpu-s/op")
 			b.ReportMetric(0, "ns/op")
 		})
 	}

@@ -23,10 +23,12 @@ func explainCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "explain NODE [KEY]",
 		Short: "Say where a Node's keys came from, or why one is missing",
-		Long: `Say where each label, annotation, taint, resource and condition of a Node came from, and whether it is held.
-With a KEY, also show each rule that could give it, with the values wanted and found.
+		Long: `Say where each label, annotation, taint, resource and condition of a Node came from, and
+whether it is held. With a KEY, also show each rule that could give it, with the values
+wanted and found.
 
-Exit codes: 0, or 3 if KEY is not on the Node; 1 if there is no answer, 2 for a wrong command line.`,
+Exit codes: 0, or 3 if KEY is not on the Node; 1 if there is no answer, 2 for a wrong
+command line.`,
 		Example: `  earmark explain gpu-7
   earmark explain gpu-7 example.com/gpu-pool
   earmark explain gpu-7 cpu-cpuid.AVX512F -o json`,

@@ -66,6 +66,13 @@ func Features() *cobra.Command {
 	source.Add(c)
 	source.AddOffline(c)
 	c.ValidArgsFunction = source.CompleteNodes(1)
+	c.PreRunE = func(c *cobra.Command, args []string) error {
+		// Without this, the answer would be about this machine.
+		if len(args) == 0 && slices.ContainsFunc([]string{"kubeconfig", "context", "snapshot", "features"}, c.Flags().Changed) {
+			return usage("say which node: %s NODE", c.CommandPath())
+		}
+		return nil
+	}
 	return c
 }
 
@@ -74,7 +81,8 @@ func fleetCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "fleet",
 		Short: "Show the cluster's hardware by shape, with the odd ones out",
-		Long: `Group the nodes by their machine, processors, memory, GPUs, adapters and disks, and name those that differ from their like.
+		Long: `Group the nodes by their machine, processors, memory, GPUs, adapters and disks, and name
+those that differ from their like.
 
 Exit codes: 0; 1 if there is no answer, 2 for a wrong command line.`,
 		Example: "  earmark fleet\n  earmark fleet -l pool=training --all\n  earmark fleet --features dumps/",
@@ -134,7 +142,8 @@ func diffCommand() *cobra.Command {
 		Short: "Compare two nodes' features",
 		Long: `Compare two nodes' features, shared sets included.
 
-Exit codes: 0 if they are the same, 3 if not; 1 if there is no answer, 2 for a wrong command line.`,
+Exit codes: 0 if they are the same, 3 if not; 1 if there is no answer, 2 for a wrong
+command line.`,
 		Example:           "  earmark diff gpu-1 gpu-7\n  earmark diff gpu-1 gpu-7 --all",
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: q.source.CompleteNodes(2),

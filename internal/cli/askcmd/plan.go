@@ -29,11 +29,12 @@ func planCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "plan -f FILE",
 		Short: "Show what applying or deleting rules would do to Nodes and pods",
-		Long: `Show what applying NodeFeatureRules and NodeRules, or deleting them, would add, change and remove across the fleet,
-what would wait or be held, and which running pods it would affect. Nothing is written.
+		Long: `Show what applying NodeFeatureRules and NodeRules, or deleting them, would add, change
+and remove across the fleet, what would wait or be held, and which running pods it would
+affect. Nothing is written.
 
-Exit codes: 0, or 3 if a given rule fails or --fail-on-loss finds a loss; 1 if there is no answer,
-2 for a wrong command line.`,
+Exit codes: 0, or 3 if a given rule fails or --fail-on-loss finds a loss; 1 if there is
+no answer, 2 for a wrong command line.`,
 		Example: `  earmark plan -f gpu.yaml
   earmark plan -f gpu.yaml --delete -l pool=training
   earmark plan -R -f rules/ --snapshot cluster.json --fail-on-loss
@@ -61,7 +62,7 @@ Exit codes: 0, or 3 if a given rule fails or --fail-on-loss finds a loss; 1 if t
 	c.Flags().StringArrayVarP(&o.files, "filename", "f", nil, "`file` or folder of rules, or - for standard input")
 	c.Flags().BoolVarP(&o.recursive, "recursive", "R", false, "read subfolders too")
 	c.Flags().BoolVar(&o.delete, "delete", false, "plan to delete the rules")
-	c.Flags().BoolVar(&o.failOnLoss, "fail-on-loss", false, "exit with 3 if a key would go or change, or a pod be affected")
+	c.Flags().BoolVar(&o.failOnLoss, "fail-on-loss", false, "exit with 3 if a key would go or change, or a pod or Node be disrupted")
 	c.Flags().StringArrayVar(&o.current, "current", nil, "take the rules in this `file` or folder as applied already")
 	return c
 }

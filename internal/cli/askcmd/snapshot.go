@@ -12,8 +12,9 @@ func snapshotCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "snapshot",
 		Short: "Save the cluster's Nodes, features and rules, for use with --snapshot",
-		Long: `Write to standard output all that plan, explain, fleet, diff and features read, so that they can run with no cluster.
-Of a pod it holds only the name, the Node, and what ties it to that Node.
+		Long: `Write to standard output all that plan, explain, fleet, diff and features read, so that
+they can run with no cluster. Of a pod it holds only the name, the Node, and what ties
+it to that Node.
 
 Exit codes: 0; 1 if the cluster cannot be read, 2 for a wrong command line.`,
 		Example: "  earmark snapshot > cluster.json\n  earmark plan -f rules.yaml --snapshot cluster.json",

@@ -19,9 +19,11 @@ func statusCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "status",
 		Short: "Show what is wrong with the install, and what to do next",
-		Long: `Show nodes that are silent or held, failing rules, brakes, competing writers, outdated CRDs and version skew.
+		Long: `Show nodes that are silent or held, failing rules, brakes, competing writers, outdated
+CRDs and version skew.
 
-Exit codes: 0, or 3 if there is a problem; 1 if there is no answer, 2 for a wrong command line.`,
+Exit codes: 0, or 3 if there is a problem; 1 if there is no answer, 2 for a wrong
+command line.`,
 		Example: "  earmark status\n  earmark status --context prod -l pool=training -o json",
 		Args:    cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {

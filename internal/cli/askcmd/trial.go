@@ -62,7 +62,7 @@ func testCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:     "test -f RULES -n NODE",
 		Short:   "Show what rules give for a live node, as NFD's test does",
-		Long:    "Show all that some rules give for one node of the cluster, among the cluster's own rules. Nothing is written." + trialExitCodes,
+		Long:    "Show all that some rules give for one node of the cluster, among the cluster's own rules.\nNothing is written." + trialExitCodes,
 		Example: "  earmark test -f rules.yaml -n gpu-1",
 		Args:    cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {

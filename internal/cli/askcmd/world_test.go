@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,6 +29,8 @@ type world struct {
 	binary, version string
 	controller      *testenv.Process
 	ticks           int
+	// cpu is the processor time that commands have taken.
+	cpu time.Duration
 }
 
 func newWorld(t testenv.TB, options testenv.Options) *world {
@@ -48,6 +51,7 @@ func (w *world) run(t testenv.TB, dir string, env []string, args ...string) (std
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		t.Fatalf("%v", err)
 	}
+	w.cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	return out.String(), errOut.String(), cmd.ProcessState.ExitCode()
 }
 
