@@ -94,7 +94,7 @@ func judge(node *corev1.Node, d *decide.Decision) (s state) {
 		if origin, _ := n.Source.Split(); n.Fault && !origin.IsRule() {
 			s.trouble[refused] = fmt.Sprintf("%s: %s: %s", n.Source.Describe(), n.Key, n.Reason)
 		} else if n.Reason == decide.WaitsForToleration {
-			s.trouble[untolerated] = n.Key.String()
+			s.trouble[untolerated] = n.String()
 		}
 	}
 	d.Desired.Ledger = nil // Bookkeeping is costly to work out, and no trouble.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"time"
 
@@ -90,7 +89,7 @@ func (s *Source) openCluster(session *Session) (err error) {
 }
 
 func (s *Source) openSnapshot(session *Session) (err error) {
-	var in io.Reader = session.command.InOrStdin()
+	in := session.command.InOrStdin()
 	if s.Snapshot != manifest.Stdin {
 		file, err := os.Open(s.Snapshot)
 		if err != nil {
