@@ -105,6 +105,9 @@ worker: {config: {core: {featureSources: [all, fake], labelSources: [all, fake]}
 	for _, name := range nodes {
 		want[name] = carried(awaitNode(t, c, name, has("example.com/shared=true", "example.com/instances=3", "feature.node.kubernetes.io/fake-fakefeature1=true",
 			"taint example.com/evict:NoExecute", "resource example.com/widgets=10", "annotation example.com/note=from a rule")))
+		// A kubelet makes a new resource allocatable, and NFD can remove none that is not.
+		_, err := c.Clientset.CoreV1().Nodes().PatchStatus(t.Context(), name, []byte(`{"status":{"allocatable":{"example.com/widgets":"10"}}}`))
+		testenv.Must(t, err)
 	}
 	versions, err := c.Clientset.CoreV1().Nodes().Watch(t.Context(), metav1.ListOptions{})
 	testenv.Must(t, err)
