@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 	nfd "sigs.k8s.io/node-feature-discovery/api/nfd/v1alpha1"
 
+	earmark "earmark.dev/earmark/api/v1alpha1"
 	"earmark.dev/earmark/internal/feature"
 	"earmark.dev/earmark/internal/ledger"
 	"earmark.dev/earmark/internal/nodeplan"
@@ -34,6 +35,9 @@ type scene struct {
 	ownGone, unread   bool
 	vendorGone        bool
 	ruleCRD, otherCRD CRD
+	// nodeRules are one object, which runs before the others.
+	nodeRules   []earmark.Rule
+	nodeRuleCRD CRD
 }
 
 func (s scene) input(node *corev1.Node, now time.Time) Input {
@@ -58,7 +62,10 @@ func (s scene) input(node *corev1.Node, now time.Time) Input {
 			objects = append(objects, RuleObject{Object: rule.Compile(rule.FromFeatureRule(fmt.Sprint(i), nfd.NodeFeatureRuleSpec{Rules: []nfd.Rule{r}}), nil)})
 		}
 	}
-	in.Rules = NewRules(objects, map[ledger.Origin]CRD{ledger.FromFeatureRule: s.ruleCRD})
+	if s.nodeRules != nil {
+		objects = append(objects, RuleObject{Object: rule.Compile(rule.Source{Kind: rule.NodeRule, Name: "-first", Spec: earmark.NodeRuleSpec{Rules: s.nodeRules}}, nil)})
+	}
+	in.Rules = NewRules(objects, map[ledger.Origin]CRD{ledger.FromFeatureRule: s.ruleCRD, ledger.FromNodeRule: s.nodeRuleCRD})
 	return in
 }
 

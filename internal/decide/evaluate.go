@@ -24,6 +24,11 @@ func (p *pass) evaluate() {
 	if rules.Program.ReadsNode() {
 		p.addNodeFacts()
 	}
+	for _, source := range p.before.Applied {
+		if p.wentWithCRD(source) != "" {
+			p.memory.Applied = append(p.memory.Applied, source)
+		}
+	}
 	if why := p.lostRules(); why != "" {
 		p.reports.cloud("rule.matched", why)
 		p.doubts.note(doubt{rank: rankUnplaced, reason: why})
@@ -39,6 +44,9 @@ func (p *pass) evaluate() {
 		source := rules.Source(o.Rule)
 		if o.Verdict == rule.Unknown {
 			p.doubts.rules = append(p.doubts.rules, ruleDoubt{doubt{source, rank, fmt.Sprintf("%s: %s", source.Describe(), o.Cause.Text)}, o})
+			if slices.Contains(p.before.Applied, source) {
+				p.memory.Applied = append(p.memory.Applied, source)
+			}
 			continue
 		}
 		for _, c := range o.Rule.Spec.Conditions {
@@ -51,15 +59,11 @@ func (p *pass) evaluate() {
 }
 
 func (p *pass) offerOutcome(o *rule.Outcome, source ledger.Source, rank int) {
-	if !o.Since.IsZero() {
-		p.memory.MatchedSince = with(p.memory.MatchedSince, source, o.Since)
-	}
 	if o.Verdict == rule.Pending {
+		p.memory.MatchedSince = with(p.memory.MatchedSince, source, o.Since)
 		p.wakeAt(o.Due)
-	}
-	// Other rules may rest on one that leaves no key, and must hold if it goes with its CRD.
-	if len(o.Vars) > 0 && o.Rule.Object.Kind == rule.NodeRule {
-		p.useCRD(ledger.FromNodeRule)
+	} else if !o.Due.IsZero() || len(o.Vars) > 0 {
+		p.memory.Applied = append(p.memory.Applied, source)
 	}
 	give := func(key nodeplan.Key, value nodeplan.Value, rank int) {
 		// A rule that waits takes nothing away that it would give, as when it was only renamed.
@@ -90,20 +94,24 @@ func allClear(alarm string) nodeplan.Value {
 	return nodeplan.Value{Text: string(corev1.ConditionTrue), Reason: ReasonAllClear}
 }
 
-// matchedSince takes a rule whose outputs are on the Node as having waited long enough,
-// so that neither a new delay nor a spell of doubt takes them away.
+// matchedSince takes a rule that has applied as having waited long enough,
+// so that neither a new delay nor a spell of doubt takes away its outputs, or those of rules that rest on it.
 func (p *pass) matchedSince(r *rule.Rule) (time.Time, bool) {
 	source := p.in.Rules.Source(r)
 	if since, ok := p.before.MatchedSince[source]; ok {
 		return since, true
 	}
+	longAgo := time.Unix(0, 0).UTC()
+	if slices.Contains(p.before.Applied, source) {
+		return longAgo, true
+	}
 	for key, sources := range p.before.Sources {
 		alarmed := func(c earmark.Condition) bool {
 			return c.Type == key.Name && p.carries(key, nodeplan.Value{Text: alarmStatus(c)})
 		}
-		// With several sources, another rule may be the one that raised the condition.
-		if slices.Contains(sources, source) && (key.Kind != nodeplan.Condition || len(sources) == 1 && slices.ContainsFunc(r.Spec.Conditions, alarmed)) {
-			return time.Unix(0, 0).UTC(), true
+		// With several sources, another rule may be the one that gave the key.
+		if len(sources) == 1 && sources[0] == source && (key.Kind != nodeplan.Condition || slices.ContainsFunc(r.Spec.Conditions, alarmed)) {
+			return longAgo, true
 		}
 	}
 	return time.Time{}, false
@@ -118,13 +126,23 @@ func (p *pass) lostRules() string {
 			p.useCRD(origin)
 			return crd.Missing
 		}
+		if why := p.anyWentWithCRD(origin, p.before.Applied); why != "" {
+			return why
+		}
 		for _, sources := range p.before.Sources {
-			for _, source := range sources {
-				if from, _ := source.Split(); from == origin {
-					if why := p.wentWithCRD(source); why != "" {
-						return why
-					}
-				}
+			if why := p.anyWentWithCRD(origin, sources); why != "" {
+				return why
+			}
+		}
+	}
+	return ""
+}
+
+func (p *pass) anyWentWithCRD(origin ledger.Origin, sources []ledger.Source) string {
+	for _, source := range sources {
+		if from, _ := source.Split(); from == origin {
+			if why := p.wentWithCRD(source); why != "" {
+				return why
 			}
 		}
 	}

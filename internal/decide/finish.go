@@ -30,6 +30,12 @@ func (p *pass) finish() {
 	if len(p.memory.Vendors) > 0 {
 		p.useCRD(ledger.FromNodeFeature)
 	}
+	slices.Sort(p.memory.Applied)
+	p.memory.Applied = slices.Compact(p.memory.Applied)
+	for _, source := range p.memory.Applied {
+		origin, _ := source.Split()
+		p.useCRD(origin)
+	}
 	p.out.Desired.Ledger = p.entries
 }
 

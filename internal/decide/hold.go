@@ -159,7 +159,7 @@ func (p *pass) doubtAbout(source ledger.Source, key nodeplan.Key) doubt {
 	if why := p.wentWithCRD(source); why != "" {
 		return doubt{source, rankUnplaced, why}
 	}
-	return p.renamed(source)
+	return p.renamed(source, key)
 }
 
 func (p *pass) agentDoubt(origin string) string {
@@ -190,11 +190,12 @@ func (p *pass) wentWithCRD(source ledger.Source) string {
 	return fmt.Sprintf("%s went with its CRD, and has until %s to return", source.Describe(), end.Format(time.RFC3339))
 }
 
-// renamed finds the rule that a vanished one may have become in the edit that broke it:
-// a failing one in the same object, with a template, that has given this Node nothing under its own name.
-func (p *pass) renamed(source ledger.Source) doubt {
+// renamed finds the rule that a vanished one may have become: one in the same object that cannot be told,
+// whose template is broken or could give key, and that has given this Node nothing under its own name.
+func (p *pass) renamed(source ledger.Source, key nodeplan.Key) doubt {
 	for _, d := range p.doubts.rules {
-		if d.source.Object() == source.Object() && d.outcome.Cause.Error && d.outcome.Rule.Spec.LabelsTemplate != "" && !p.hasGiven(d.source) {
+		r := d.outcome.Rule
+		if d.source.Object() == source.Object() && r.Spec.LabelsTemplate != "" && (d.outcome.Cause.Error || p.CouldGive(r, key)) && !p.hasGiven(d.source) {
 			return d.doubt
 		}
 	}

@@ -31,7 +31,7 @@ func TestFormatOne(t *testing.T) {
 		"earmark.dev/record": `{"v":1,"sum":842461006,"from":{"nf/ns/card":["l:example.com/gpu"],"nr/o/r":["c:/Broken","l:example.com/gpu","t:example.com/t:NoExecute"]},` +
 			`"displaced":{"l:example.com/gpu":["old","",""]},"reported":true,"agentSince":"2027-01-02T03:04:05Z","heldSince":"2027-01-02T03:04:05Z",` +
 			`"vendors":{"nf/ns/card":{"features":["a.b"],"removeAfter":"2027-01-02T03:04:05Z"}},"matchedSince":{"nr/o/r":"2027-01-02T03:04:05Z"},` +
-			`"disrupted":{"nr/o/r":"2027-01-02T03:04:05Z"},"stripped":{"agent":"2027-01-02T03:04:05Z"},"crds":{"nr":1700000000}}`,
+			`"applied":["nr/o/v"],"disrupted":{"nr/o/r":"2027-01-02T03:04:05Z"},"stripped":{"agent":"2027-01-02T03:04:05Z"},"crds":{"nr":1700000000}}`,
 	}
 	at := time.Date(2027, 1, 2, 3, 4, 5, 0, time.UTC)
 	cpu, gpu := nodeplan.Key{Name: policy.DefaultPrefix + "cpu"}, nodeplan.Key{Name: "example.com/gpu"}
@@ -42,7 +42,7 @@ func TestFormatOne(t *testing.T) {
 		Memory: Memory{
 			Reported: true, AgentSince: at, HeldSince: at, Vendors: map[Source]Vendor{"nf/ns/card": {[]string{"a.b"}, at}},
 			MatchedSince: map[Source]time.Time{"nr/o/r": at}, Disrupted: map[Source]time.Time{"nr/o/r": at}, Stripped: map[Source]time.Time{Builtin: at},
-			CRDs: map[Origin]int64{FromNodeRule: 1700000000},
+			Applied: []Source{"nr/o/v"}, CRDs: map[Origin]int64{FromNodeRule: 1700000000},
 		},
 	}
 	got, err := NamesFor("").Read(stored)

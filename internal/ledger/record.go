@@ -22,8 +22,11 @@ type Memory struct {
 	HeldSince  time.Time `json:"heldSince,omitzero"`
 	// Vendors are the other NodeFeatures that have spoken for the node.
 	Vendors map[Source]Vendor `json:"vendors,omitempty"`
-	// MatchedSince is when each rule with a delay began to match.
+	// MatchedSince is when each rule that waits out a delay began to match.
 	MatchedSince map[Source]time.Time `json:"matchedSince,omitempty"`
+	// Applied lists the rules with a delay or with vars that applied when they could last be told.
+	// Other rules may rest on one that leaves no key.
+	Applied []Source `json:"applied,omitempty"`
 	// Disrupted and Stripped are when each source last passed the brake, for taints or conditions and for label removal.
 	Disrupted map[Source]time.Time `json:"disrupted,omitempty"`
 	Stripped  map[Source]time.Time `json:"stripped,omitempty"`

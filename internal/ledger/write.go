@@ -67,7 +67,7 @@ func (n Names) Entries(l Ledger, taintOrder []nodeplan.Key, held string) []nodep
 
 // text is empty when there is nothing to remember, so that a Node that Earmark has no word on is left alone.
 func (r record) text(keys int) string {
-	if keys == 0 && !r.Reported && !r.Inherited && len(r.Vendors)+len(r.MatchedSince)+len(r.Disrupted)+len(r.Stripped) == 0 {
+	if keys == 0 && !r.Reported && !r.Inherited && len(r.Vendors)+len(r.MatchedSince)+len(r.Applied)+len(r.Disrupted)+len(r.Stripped) == 0 {
 		return ""
 	}
 	// Only a time outside the years 0 to 9999 could fail, and none comes from Read or from a clock.
