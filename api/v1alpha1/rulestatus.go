@@ -18,6 +18,7 @@ type RuleStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// MatchedNodes counts the nodes that at least one of the rules matches.
+	// Rules that give only vars count only if the object has no others.
 	// +optional
 	MatchedNodes int32 `json:"matchedNodes"`
 	// HeldNodes counts the nodes that keep earlier outputs because a rule could not be told.

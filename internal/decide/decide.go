@@ -23,6 +23,8 @@ const (
 	VendorGrace = 30 * time.Second
 	// CRDGrace is how long objects have to come back after their CRD was deleted and created again.
 	CRDGrace = 5 * time.Minute
+	// gateGrace is how long the start-up gate waits for a reading that a taint depends on. Some never come.
+	gateGrace = 30 * time.Second
 )
 
 // CRD is the state of one kind.

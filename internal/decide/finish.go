@@ -48,11 +48,22 @@ func (p *pass) passGate() bool {
 		}
 	}
 	withheld := slices.ContainsFunc(p.out.Skipped, func(n Note) bool { return n.Reason == WaitsForToleration })
-	if p.out.Reporting && !withheld && p.in.Rules.CRDs[ledger.FromFeatureRule].Missing == "" {
+	if p.out.Reporting && !withheld && p.in.Rules.CRDs[ledger.FromFeatureRule].Missing == "" && (len(gates) == 0 || !p.awaitsTaint()) {
 		p.out.Desired.Drop = gates
 		return true
 	}
 	return len(gates) == 0 || len(p.before.Owned) > 0
+}
+
+// awaitsTaint reports whether a new node may yet get a taint from a feature that could not be read.
+func (p *pass) awaitsTaint() bool {
+	end := slices.MaxFunc([]time.Time{p.reports.own.Created, p.in.Node.CreationTimestamp.Time}, time.Time.Compare).Add(gateGrace)
+	unread := func(d ruleDoubt) bool { return !d.outcome.Cause.Error && len(d.outcome.Rule.Spec.Taints) > 0 }
+	if !p.policy.Config.EnableTaints || !p.in.Now.Before(end) || !slices.ContainsFunc(p.doubts.rules, unread) {
+		return false
+	}
+	p.wakeAt(end)
+	return true
 }
 
 // useCRD records which CRD the sources of an origin came from. While they are awaited, that is still the old one.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	nfd "sigs.k8s.io/node-feature-discovery/api/nfd/v1alpha1"
 
 	earmark "earmark.dev/earmark/api/v1alpha1"
@@ -75,5 +76,28 @@ func TestSequences(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestTheGateWaitsAWhileForAReading(t *testing.T) {
+	const gpu = "example.com/gpu"
+	gated := newNode()
+	gated.CreationTimestamp = metav1.NewTime(epoch())
+	gated.Spec.Taints = []corev1.Taint{{Key: earmark.UndiscoveredTaint, Effect: corev1.TaintEffectNoSchedule}}
+	read := scene{own: map[string]string{"card": "1"}, rules: []nfd.Rule{
+		{Name: "r", Taints: []corev1.Taint{{Key: gpu, Effect: corev1.TaintEffectNoSchedule}}, MatchFeatures: needs("cpu.model", "card")},
+	}}
+	unread := read
+	unread.unread = true
+
+	waiting := unread.settle(t, gated, epoch().Add(gateGrace-time.Second))
+	if taints := waiting.Spec.Taints; len(taints) != 1 || taints[0].Key != earmark.UndiscoveredTaint {
+		t.Fatalf("while the reading may yet come, the taints are %v", taints)
+	}
+	if taints := read.settle(t, waiting, epoch().Add(gateGrace-time.Second)).Spec.Taints; len(taints) != 1 || taints[0].Key != gpu {
+		t.Errorf("with the reading, the taints are %v", taints)
+	}
+	if taints := unread.settle(t, waiting, epoch().Add(gateGrace)).Spec.Taints; len(taints) != 0 {
+		t.Errorf("after the wait, the taints are %v", taints)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -286,5 +287,21 @@ func TestAPIServerDown(t *testing.T) {
 	})
 	if m.agent.Exited() {
 		t.Error("the agent exited")
+	}
+
+	// The controller sleeps through a second outage and a deletion, so only a new list can tell it.
+	rule := w.rules("missed", `name: r, labels: {missed: "1"}`)
+	w.await(m.node, "missed=1")
+	c.Signal(syscall.SIGSTOP)
+	w.APIServer.Kill()
+	w.StartAPIServer(t)
+	rule.delete()
+	c.Signal(syscall.SIGCONT)
+	w.await(m.node, "!missed")
+
+	metrics, err := c.fetch("/metrics")
+	testenv.Must(t, err)
+	if strings.Contains(metrics, `"`+m.node+`"`) {
+		t.Error("a metric names a node, so the series grow with the fleet")
 	}
 }

@@ -69,6 +69,20 @@ func badExpression(w *world) {
 	w.awaitHeld(node, "NodeRule expression")
 }
 
+func helperRule(w *world) {
+	pool := func(n *corev1.Node) { n.Labels = map[string]string{"pool": "helper"} }
+	well, sick := w.addNode("helper-well", pool), w.addNode("helper-sick", pool)
+	w.report(well, "", `seen: "1"`)
+	w.report(sick, `broken: "1"`, `seen: "1"`)
+	w.await(well, "seen")
+	w.await(sick, "seen")
+	helper := `name: helper, vars: {helped: "1"}`
+	w.nodeRules("helper", "pool: helper", helper, `name: r, labels: {sick: "1"}, `+w.when("broken")).
+		awaitStatus(earmark.ReasonApplied, func(s earmark.RuleStatus) bool { return s.MatchedNodes == 1 })
+	w.nodeRules("helper", "pool: helper", helper).
+		awaitStatus(earmark.ReasonApplied, func(s earmark.RuleStatus) bool { return s.MatchedNodes == 2 })
+}
+
 func nodeFacts(w *world) {
 	node := w.addNode("facts", func(n *corev1.Node) { n.Labels = map[string]string{"pool": "facts", "example.com/tier": "low"} })
 	w.report(node, "", `feature.node.kubernetes.io/facts: "true"`)

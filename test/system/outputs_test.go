@@ -34,6 +34,7 @@ func TestOneController(t *testing.T) {
 		"a trickle stops at the limit":              brakeTrickle,
 		"conditions follow a lasting match":         conditions,
 		"a bad expression keeps the last outputs":   badExpression,
+		"a helper rule is no match":                 helperRule,
 		"rules see the Node, but not their outputs": nodeFacts,
 	} {
 		w.run(name, func(w *world) {

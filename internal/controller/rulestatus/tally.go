@@ -21,6 +21,8 @@ type Tally struct {
 	// Objects go by their place in the evaluator's rules.
 	byObject map[*rule.Object]int32
 	bySource map[ledger.Source]int32
+	// helpers give only vars, in an object that has outputs. They often match every node.
+	helpers map[*rule.Rule]bool
 
 	mu      sync.Mutex
 	nodes   map[string]share
@@ -50,10 +52,22 @@ func (s share) equal(o share) bool {
 // NewTally returns a Tally that is whole once it has counted as many nodes as fleet says there are.
 func NewTally(e *cluster.Evaluator, fleet func() int) *Tally {
 	t := &Tally{evaluator: e, fleet: fleet, byObject: map[*rule.Object]int32{}, bySource: map[ledger.Source]int32{}, nodes: map[string]share{}, stale: true}
+	t.helpers = map[*rule.Rule]bool{}
 	for i, o := range e.Rules.All {
+		if slices.ContainsFunc(o.Rules, hasOutputs) {
+			for _, r := range o.Rules {
+				t.helpers[r] = !hasOutputs(r)
+			}
+		}
 		t.byObject[o.Object], t.bySource[decide.ObjectSource(o.Object)] = int32(i), int32(i)
 	}
 	return t
+}
+
+func hasOutputs(r *rule.Rule) bool {
+	s := r.Spec
+	return len(s.Labels)+len(s.LabelsTemplate)+len(s.LabelExpressions)+len(s.Annotations)+len(s.AnnotationExpressions)+
+		len(s.ExtendedResources)+len(s.ExtendedResourceExpressions)+len(s.Taints)+len(s.Conditions) > 0
 }
 
 // Count replaces a node's part.
@@ -61,7 +75,7 @@ func (t *Tally) Count(node string, d *decide.Decision) {
 	s := share{refused: d.Refused, anyHeld: len(d.Held) > 0, silent: d.Silent || d.Lost}
 	for i := range d.Result.Outcomes {
 		switch o := &d.Result.Outcomes[i]; {
-		case o.Verdict == rule.Match:
+		case o.Verdict == rule.Match && !t.helpers[o.Rule]:
 			s.matched = append(s.matched, t.byObject[o.Rule.Object])
 		case o.Verdict == rule.Unknown && o.Cause.Error && !failsToCompile(o.Rule):
 			s.faults = append(s.faults, fault{t.byObject[o.Rule.Object], o.Rule.Name, o.Cause.Text})

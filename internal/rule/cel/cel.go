@@ -87,6 +87,9 @@ func describe(issues *cel.Issues, text string) error {
 		line := []rune(strings.Split(text, "\n")[first.Location.Line()-1])
 		message += suggestFeature(string(line[min(first.Location.Column(), len(line)):]))
 	}
+	if strings.HasSuffix(message, "applied to '(string, int)'") || strings.HasSuffix(message, "applied to '(int, string)'") {
+		message += "; a feature's values are text, so convert one with int()"
+	}
 	if first.Location.Line() < 1 {
 		return errors.New(message)
 	}

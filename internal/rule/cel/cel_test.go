@@ -78,7 +78,7 @@ func TestErrorsGiveTheirPosition(t *testing.T) {
 		"true &&\n  pci.devices.size() > 0":       "line 2, column 3: undeclared reference to 'pci'; did you mean pci.device?",
 		`acme.card.size() > 0`:                    `write elements("acme.card") or instances("acme.card")`,
 		`pci.device.size( <`:                      "line 1, column 18: Syntax error",
-		`kernel.version.major > 4`:                "line 1, column 22: found no matching overload for '_>_' applied to '(string, int)'",
+		`kernel.version.major > 4`:                "line 1, column 22: found no matching overload for '_>_' applied to '(string, int)'; a feature's values are text, so convert one with int()",
 		`kernel.version.major == 4`:               "line 1, column 22: found no matching overload for '_==_' applied to '(string, int)'",
 		`kernel.version.mayor == "4"`:             `kernel.version has no element "mayor"`,
 		`pci.device.size()`:                       "must be true or false, but has the type int",
