@@ -35,6 +35,7 @@ func TestOwnControllers(t *testing.T) {
 	w.run("two instances", twoInstances)
 	w.run("a standby takes over", failover)
 	w.run("prune", pruning)
+	w.run("prune tries again", pruneRetries)
 	w.run("bad settings", badSettings)
 	w.run("deleted CRDs hold", deletedCRDs)
 	w.run("under NFD's CRD an error is an Event", nfdCRD)

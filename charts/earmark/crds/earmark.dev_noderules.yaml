@@ -567,8 +567,9 @@ spec:
                 format: int32
                 type: integer
               matchedNodes:
-                description: MatchedNodes counts the nodes that at least one of the
-                  rules matches.
+                description: |-
+                  MatchedNodes counts the nodes that at least one of the rules matches.
+                  Rules that give only vars count only if the object has no others.
                 format: int32
                 type: integer
               observedGeneration:
