@@ -21,6 +21,7 @@ func TestOnAnAPIServer(t *testing.T) {
 		"accounts have no more":      testLeastPrivilege,
 		"admission policy":           testAdmissionPolicy,
 		"pods leave only dead nodes": testEviction,
+		"queries name real metrics":  testQueriesNameRealMetrics,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, c) })
 	}

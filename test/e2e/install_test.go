@@ -43,18 +43,12 @@ func TestUpgradeAndUninstallLoseNoLabel(t *testing.T) {
 	}
 
 	versions := c.record()
-	c.install("worker.config.core.labelSources={all,fake}", "master.config.resyncPeriod=2h")
+	c.install("worker.config.core.labelSources={all,fake}", "worker.config.core.featureSources={all,fake}", "master.config.resyncPeriod=2h")
 	c.awaitPod("agent", agent.Name)
 	c.awaitPod("controller", controller.Name)
 	c.awaitNode("labelled by the new configuration", func(n *corev1.Node) bool { return n.Labels[labelPrefix+"fake-fakefeature1"] != "" })
 	c.uninstall()
-	for _, node := range versions() {
-		for key, value := range labels {
-			if node.Labels[key] != value {
-				t.Fatalf("version %s of the Node has %s=%q, want %q", node.ResourceVersion, key, node.Labels[key], value)
-			}
-		}
-	}
+	c.wantLabelsKept(labels, versions())
 }
 
 // wantUnprivileged asks the kernel about the pod's process.

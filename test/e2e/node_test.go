@@ -126,3 +126,14 @@ func (c *cluster) wantTaintedOnce(versions []*corev1.Node) {
 		c.t.Errorf("whether the Node was tainted went %v", states)
 	}
 }
+
+func (c *cluster) wantLabelsKept(labels map[string]string, versions []*corev1.Node) {
+	c.t.Helper()
+	for _, node := range versions {
+		for key, value := range labels {
+			if node.Labels[key] != value {
+				c.t.Fatalf("version %s of the Node has %s=%q, want %q", node.ResourceVersion, key, node.Labels[key], value)
+			}
+		}
+	}
+}
