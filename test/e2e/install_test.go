@@ -34,7 +34,8 @@ func TestUpgradeAndUninstallLoseNoLabel(t *testing.T) {
 	if held := node.Annotations[earmark.HeldAnnotation]; held != "" {
 		t.Errorf("the agent cannot read all of the host: %s", held)
 	}
-	c.awaitRunning(pod)
+	// Not "running": a kubelet that sees the pod before it sees the label refuses it.
+	c.await(pod, "scheduled", func() bool { return pod.Spec.NodeName == c.node })
 	agent, controller := c.awaitPod("agent", ""), c.awaitPod("controller", "")
 	if setting("host-programs") != "" {
 		wantUnprivileged(t, agent)
