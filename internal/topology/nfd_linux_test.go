@@ -2,7 +2,6 @@ package topology
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,11 +24,7 @@ import (
 
 func startComparison(t testing.TB) *testenv.Cluster {
 	repo.NFD(t)
-	interfaces, err := net.Interfaces()
-	testenv.Must(t, err)
-	if slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0 }) {
-		t.Skip("skipped outside a network namespace, as NFD listens on every address: run make compare-topology")
-	}
+	testenv.SkipUnlessIsolated(t, "compare-topology")
 	c := startCluster(t)
 	c.InstallCRDs(t)
 	return c
