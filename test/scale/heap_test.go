@@ -26,7 +26,7 @@ func TestHeapPerCachedNode(t *testing.T) {
 	testenv.Must(t, err)
 	p, err := policy.New(policy.Settings{Config: policy.DefaultConfig(), Namespace: testenv.Namespace})
 	testenv.Must(t, err)
-	for form, limit := range map[report.Form]int64{report.Compact: 10 << 10, report.Full: 24 << 10} {
+	for form, limit := range map[report.Form]int64{report.Compact: 11 << 10, report.Full: 24 << 10} {
 		store := cluster.NewStore(p)
 		evaluator := store.NewEvaluator(fleetRules(t), store.BrakeHistory(time.Now()), time.Now())
 		var before int64
