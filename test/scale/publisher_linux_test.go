@@ -59,7 +59,7 @@ func (a *agents) sendSetsOnce(next http.RoundTripper) http.RoundTripper {
 		r = r.Clone(r.Context())
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		answer, err := next.RoundTrip(r)
-		if err == nil && answer.StatusCode == http.StatusCreated {
+		if err == nil && answer.StatusCode == http.StatusCreated && !r.URL.Query().Has("dryRun") {
 			a.sentSets.Store(name, true)
 		}
 		return answer, err

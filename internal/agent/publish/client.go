@@ -106,12 +106,29 @@ func (c *Client) put(ctx context.Context, object *nfdv1.NodeFeature) (*stored, e
 	return summarize(answer), nil
 }
 
+// probeAbove is the size from which it pays to ask first whether a set exists.
+const probeAbove = 8 << 10
+
+// createSet succeeds if the set exists. Nearly always it does, and a refused create would still send all of it
+// through etcd's log. So an empty dry run asks first, which needs no right to read.
 func (c *Client) createSet(ctx context.Context, namespace string, set earmark.FeatureSet) error {
-	request := c.rest.Post().AbsPath("/apis", earmark.GroupVersion().String(), "namespaces", namespace, "featuresets")
-	if _, err := send(ctx, metadataOnly(request), set); !apierrors.IsAlreadyExists(err) {
-		return err
+	post := func() *rest.Request {
+		return metadataOnly(c.rest.Post().AbsPath("/apis", earmark.GroupVersion().String(), "namespaces", namespace, "featuresets"))
 	}
-	return nil
+	var err error
+	if len(set.Spec.Content) > probeAbove {
+		empty := set
+		empty.Spec.Content = ""
+		_, err = send(ctx, post().Param("dryRun", metav1.DryRunAll), empty)
+	}
+	// A webhook with side effects makes every dry run a bad request.
+	if err == nil || apierrors.IsBadRequest(err) {
+		_, err = send(ctx, post(), set)
+	}
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return err
 }
 
 // kindMissing reports whether a create failed because the CRD is not installed, or is being deleted.

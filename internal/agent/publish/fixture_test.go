@@ -56,6 +56,9 @@ func newNode(t *testing.T, cluster *testenv.Cluster, name string) *node {
 
 func (n *node) RoundTrip(r *http.Request) (*http.Response, error) {
 	what := r.Method + " " + path.Base(strings.TrimSuffix(r.URL.Path, "/"+n.name))
+	if r.URL.Query().Has("dryRun") {
+		what += " as a dry run"
+	}
 	n.mutex.Lock()
 	if r.URL.Query().Get("fieldSelector") != "metadata.name="+n.name {
 		n.requests = append(n.requests, what)
@@ -154,7 +157,7 @@ func (n *node) stores(r report.Report, form report.Form) *nfdv1.NodeFeature {
 // sample has one feature that is large enough to be shared.
 func sample(label string) report.Report {
 	options := map[string]string{}
-	for i := range 300 {
+	for i := range 700 {
 		options[fmt.Sprint("OPTION_", i)] = "y"
 	}
 	return report.Report{

@@ -29,6 +29,7 @@ const (
 	getNode   = "GET nodes"
 	getObject = "GET nodefeatures"
 	createSet = "POST featuresets"
+	probeSet  = createSet + " as a dry run"
 	create    = "POST nodefeatures"
 	update    = "PUT nodefeatures"
 )
@@ -43,7 +44,7 @@ func TestPublisher(t *testing.T) {
 		n := newNode(t, cluster, "frugal")
 		stop := n.run(publish.Options{}, first)
 		object := n.stores(first, report.Compact)
-		n.made(getNode, createSet, create)
+		n.made(getNode, probeSet, createSet, create)
 		for _, key := range []string{earmark.AgentAnnotation, "nfd.node.kubernetes.io/worker.version", "nfd.node.kubernetes.io/worker.pod.uid"} {
 			if object.Annotations[key] == "" {
 				t.Errorf("no annotation %s", key)
@@ -63,6 +64,14 @@ func TestPublisher(t *testing.T) {
 		stop()
 		n.run(publish.Options{Version: "newer"}, second)
 		n.made(getNode) // the new version alone can wait
+	})
+
+	t.Run("a set that exists is not sent again", func(t *testing.T) {
+		testenv.Must(t, publish.New(newNode(t, cluster, "elder").client, publish.Options{Node: "elder", Namespace: testenv.Namespace}).Publish(t.Context(), first))
+		n := newNode(t, cluster, "twin")
+		n.run(publish.Options{}, first)
+		n.stores(first, report.Compact)
+		n.made(getNode, probeSet, create)
 	})
 
 	t.Run("repairs its own fields and keeps the others", func(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -142,18 +143,24 @@ func (p *Publisher) encodeAndShare(ctx context.Context, r report.Report, live *s
 	if err != nil {
 		return encoded, err
 	}
+	var creates errgroup.Group
 	for _, set := range live.unsent(encoded.Sets) {
-		err := p.client.createSet(ctx, p.options.Namespace, set)
-		if kindMissing(err) {
-			if p.setsFailures == 0 {
-				klog.FromContext(ctx).Info("The FeatureSet CRD is missing, so publishing the full form until it is installed")
+		creates.Go(func() error {
+			if err := p.client.createSet(ctx, p.options.Namespace, set); err != nil {
+				return fmt.Errorf("create the FeatureSet for %s: %w", set.Spec.Feature, err)
 			}
-			p.setsRetry = time.Now().Add(backoff(p.setsFailures, 2*time.Second, maxSetsRetry))
-			p.setsFailures++
-			return report.Encode(r, report.Full)
-		} else if err != nil {
-			return encoded, fmt.Errorf("create the FeatureSet for %s: %w", set.Spec.Feature, err)
+			return nil
+		})
+	}
+	if err := creates.Wait(); kindMissing(err) {
+		if p.setsFailures == 0 {
+			klog.FromContext(ctx).Info("The FeatureSet CRD is missing, so publishing the full form until it is installed")
 		}
+		p.setsRetry = time.Now().Add(backoff(p.setsFailures, 2*time.Second, maxSetsRetry))
+		p.setsFailures++
+		return report.Encode(r, report.Full)
+	} else if err != nil {
+		return encoded, err
 	}
 	p.setsRetry, p.setsFailures = time.Time{}, 0
 	return encoded, nil
