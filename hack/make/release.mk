@@ -26,13 +26,13 @@ dist: $(DIST_PLATFORMS:%=programs-%) $(HELM)
 	hack/dist '$(VERSION)' '$(DIST_URL)' $(DIST_PLATFORMS)
 	$(HELM) package charts/earmark --app-version '$(IMAGE_TAG)' --destination dist
 
-# Runs this machine's archive, and what `go install` gives, away from the checkout.
+# Runs this machine's archive, and what `go install` gives in a clone, away from the checkout.
 .PHONY: check-dist
 check-dist: HOST = $(shell go env GOHOSTOS)_$(shell go env GOHOSTARCH)
 check-dist:
 	$(MAKE) dist DIST_PLATFORMS=$(HOST) VERSION='$(VERSION)'
 	@set -e; dir=$$(mktemp -d); trap 'rm -rf $$dir' EXIT; \
-	GOBIN=$$dir/installed go install -buildvcs=auto ./cmd/...; \
+	git clone -q . $$dir/clone; GOBIN=$$dir/installed go -C $$dir/clone install -buildvcs=auto ./cmd/...; \
 	tar -xzf 'dist/earmark_$(VERSION)_$(HOST).tar.gz' -C $$dir; cd $$dir; \
-	for program in earmark*; do ./$$program --version | grep -F '$(VERSION)'; installed/$$program --version; done; \
+	for program in earmark*; do ./$$program --version | grep -F '$(VERSION)'; installed/$$program --version | grep -E ' v[0-9]'; done; \
 	./kubectl-earmark --help | grep -m1 'kubectl earmark'

@@ -4,6 +4,7 @@ package chart
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os/exec"
 	"testing"
 
@@ -78,8 +79,6 @@ func (all objects) pods(t *testing.T) map[string]corev1.PodTemplateSpec {
 func everyPod(t *testing.T) map[string]corev1.PodTemplateSpec {
 	t.Helper()
 	pods := render(t, everything).pods(t)
-	for name, pod := range render(t, "--set=operator.enable=true,operator.nodeFeatureDiscovery.create=true").pods(t) {
-		pods[name] = pod
-	}
+	maps.Copy(pods, render(t, "--set=operator.enable=true,operator.nodeFeatureDiscovery.create=true").pods(t))
 	return pods
 }

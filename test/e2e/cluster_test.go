@@ -187,11 +187,11 @@ func (c *cluster) awaitPod(component, not string) (found *corev1.Pod) {
 }
 
 // replace deletes a component's pod, and waits for its successor.
-func (c *cluster) replace(component string) *corev1.Pod {
+func (c *cluster) replace(component string) {
 	c.t.Helper()
 	pod := c.awaitPod(component, "")
 	testenv.Must(c.t, c.Client.Delete(c.t.Context(), pod))
-	return c.awaitPod(component, pod.Name)
+	c.awaitPod(component, pod.Name)
 }
 
 // workload creates a user's pod for the test's node. It runs an idle agent, so that no second image is needed.

@@ -1,11 +1,13 @@
 package e2e
 
 import (
-	"fmt"
-	"strings"
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"earmark.dev/earmark/internal/testenv"
@@ -22,12 +24,16 @@ func TestOperatorKeepsAgentsOnTaintedNodes(t *testing.T) {
 
 	t.Log("a NoExecute taint evicts an ordinary pod, and none of Earmark's")
 	versions := c.record()
+	changes, err := c.Clientset.CoreV1().Pods("").Watch(t.Context(), metav1.ListOptions{ResourceVersion: operator.ResourceVersion})
+	testenv.Must(t, err)
 	rule := c.taintRule(corev1.TaintEffectNoExecute)
 	c.awaitGone(pod)
 	c.awaitPod("agent", "")
 	c.awaitPod("topology", "")
 	c.wantUndisturbed(operator)
-	c.wantNoneEvicted(pod)
+	if evicted := c.evicted(changes, operator); !slices.Equal(evicted, []string{pod.Name}) {
+		t.Errorf("the taint evicted %v, want only %s", evicted, pod.Name)
+	}
 	c.remove(rule)
 	c.awaitNode("untainted", untainted)
 	c.wantTaintedOnce(versions())
@@ -47,21 +53,25 @@ func TestOperatorKeepsAgentsOnTaintedNodes(t *testing.T) {
 	c.wantLabelsKept(labels, throughout())
 }
 
-// wantNoneEvicted checks that a taint evicted the witness, and no pod of Earmark's.
-func (c *cluster) wantNoneEvicted(witness *corev1.Pod) {
+// evicted names the pods that a taint has evicted since the watch began. It labels marker to find the present in the watch.
+// A pod that a rollout was already replacing does not count.
+func (c *cluster) evicted(changes watch.Interface, marker *corev1.Pod) (names []string) {
 	c.t.Helper()
-	testenv.Eventually(c.t, func() error {
-		var events corev1.EventList
-		testenv.Must(c.t, c.Client.List(c.t.Context(), &events, client.MatchingFields{"reason": "TaintManagerEviction"}))
-		err := fmt.Errorf("no Event tells of the eviction of %s", witness.Name)
-		for _, event := range events.Items {
-			switch evicted := strings.HasPrefix(event.Message, "Marking for deletion"); {
-			case evicted && event.InvolvedObject.Namespace == namespace:
-				c.t.Fatalf("%s", event.Message)
-			case evicted && event.InvolvedObject.Name == witness.Name:
-				err = nil
-			}
+	defer changes.Stop()
+	testenv.Must(c.t, c.Client.Patch(c.t.Context(), marker.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"labels": {"end": ""}}}`))))
+	for event := range changes.ResultChan() {
+		pod, ok := event.Object.(*corev1.Pod)
+		if !ok {
+			break
 		}
-		return err
-	})
+		if _, end := pod.Labels["end"]; end {
+			return slices.Compact(names)
+		}
+		ours := pod.Namespace == namespace || pod.Namespace == "default"
+		if ours && pod.DeletionTimestamp == nil && condition(pod, corev1.DisruptionTarget).Reason == "DeletionByTaintManager" {
+			names = append(names, pod.Name)
+		}
+	}
+	c.t.Fatal("the watch on pods broke")
+	return nil
 }
