@@ -41,6 +41,8 @@ type record struct {
 	Since    time.Time `json:"since,omitzero"`
 	Labels   list      `json:"labels,omitzero"`
 	Taints   list      `json:"taints,omitzero"`
+	// FromTemplate has the keys of the learned labels that the template gave.
+	FromTemplate []string `json:"fromTemplate,omitempty"`
 }
 
 type list struct {
@@ -87,6 +89,7 @@ func Decide(md *clusterv1.MachineDeployment, members []Member, now time.Time) (m
 		}
 		next.Labels.learn(labels)
 		next.Taints.learn(taints)
+		next.follow(md.Spec.Template.Labels)
 	}
 
 	annotations := maps.Clone(md.Annotations)
@@ -111,6 +114,22 @@ func fingerprint(t *clusterv1.MachineTemplateSpec) string {
 		InfrastructureRef: t.Spec.InfrastructureRef, Bootstrap: t.Spec.Bootstrap, Version: t.Spec.Version, FailureDomain: t.Spec.FailureDomain,
 	})
 	return fmt.Sprintf("%.8x", sha256.Sum256(text))
+}
+
+// follow keeps the labels that came from the template true to it. They change in place, so an empty pool would never show it.
+func (r *record) follow(template map[string]string) {
+	var learned, keys []string
+	for _, entry := range r.Labels.Learned {
+		key := keyOf(entry)
+		value, present := template[key]
+		if present && entry == key+"="+value || slices.Contains(r.FromTemplate, key) {
+			if keys, entry = append(keys, key), key+"="+value; !present {
+				continue
+			}
+		}
+		learned = append(learned, entry)
+	}
+	r.Labels.Learned, r.FromTemplate = learned, keys
 }
 
 // represents reports whether the Machine is like the next one that the MachineDeployment will make.

@@ -150,6 +150,19 @@ func TestTemplateChangeDropsWhatWasLearned(t *testing.T) {
 	}
 }
 
+func TestLabelsFromTheTemplateFollowItAtZero(t *testing.T) {
+	p := newPool(t)
+	template := p.md.Spec.Template.Labels
+	template["team"], template["tier"], template["x.io/gpu"] = "ml", "gold", "not-synced"
+	node := p.discovered("node-a", "team=ml tier=gold x.io/gpu=h100")
+	p.expect("team=ml,tier=gold,x.io/gpu=h100", "", node)
+	template["team"] = "web"
+	delete(template, "tier")
+	p.expect("team=web,x.io/gpu=h100", "", node)
+	template["team"] = "data"
+	p.expect("team=data,x.io/gpu=h100", "")
+}
+
 func TestRefusals(t *testing.T) {
 	for want, edit := range map[string]func(*clusterv1.MachineDeployment){
 		`"on" is neither`: func(md *clusterv1.MachineDeployment) { md.Annotations[v1alpha1.ScaleFromZeroAnnotation] = "on" },
