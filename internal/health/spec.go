@@ -50,6 +50,8 @@ func parse(check *clusterv1.MachineHealthCheck, cluster *clusterv1.Cluster) (spe
 	s.atLeastOne, errs[3] = capi.Switch(options, v1alpha1.AtLeastOneAnnotation)
 	s.budget, errs[4] = parseBudget(options)
 	_, errs[5] = capi.Switch(check.Annotations, v1alpha1.HandOverAnnotation)
+	// A misspelt report-only or budget would cost Machines.
+	errs = append(errs, capi.CheckAnnotations(check.Annotations))
 
 	if t := ptr.Deref(check.Spec.Checks.NodeStartupTimeoutSeconds, 0); t != 0 && t < shortestStartupTimeout {
 		errs = append(errs, fmt.Errorf("spec.checks.nodeStartupTimeoutSeconds: must be 0 or at least %d, not %d", shortestStartupTimeout, t))

@@ -211,6 +211,7 @@ func TestInvalidChecksAreRefused(t *testing.T) {
 		`unhealthyInRange: "[3-2]"`:            func(w *world) { w.limit("[3-2]") },
 		`"Reboot" does not end in Template`:    func(w *world) { w.check.Spec.Remediation.TemplateRef.Kind = "Reboot" },
 		`report-only: "yes" is neither`:        option(v1alpha1.ReportOnlyAnnotation, "yes"),
+		"mean earmark.dev/report-only?":        func(w *world) { w.check.Annotations["earmark.dev/reportonly"] = "true" },
 		`remediation-budget: "3 an hour"`:      option(v1alpha1.BudgetAnnotation, "3 an hour"),
 		"spec.clusterName: there is no Cluste": func(w *world) { w.Cluster = nil },
 		"spec.clusterName: cannot change": func(w *world) {

@@ -86,6 +86,9 @@ func (l *loop) tend(ctx context.Context) error {
 		}
 		problems = append(problems, capi.Noticef("HistoryNotRecorded", "New patterns, and with them the sync, wait for this to succeed: %v", historyErr))
 	}
+	if err := capi.CheckAnnotations(cluster.Annotations); err != nil {
+		problems = append(problems, capi.Noticef("UnknownAnnotation", "%v", err))
+	}
 	if connection != nil {
 		problems = append(problems, l.stuckNodes(connection, now)...)
 	}

@@ -2,6 +2,7 @@ package machines_test
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -82,6 +83,12 @@ func testExternalRemediation(s *site) {
 	s.setReady(nodeA, "False", time.Hour)
 	s.awaitCondition(a, external, "False/RemediationTemplateNotFound")
 	s.awaitCondition(b, verdict, healthy)
+
+	s.edit(check, func() { check.Spec.Remediation.TemplateRef.Kind = "ExampleMachineTemplate" })
+	s.await(a, func() bool {
+		c := capi.Get(a, external)
+		return c != nil && strings.Contains(c.Message, "machines.remediations")
+	})
 
 	ref := s.mgmt.AddRemediationTemplate(s, s.cluster.Namespace)
 	s.edit(check, func() { check.Spec.Remediation.TemplateRef = ref })

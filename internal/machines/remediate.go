@@ -101,15 +101,23 @@ func (l *loop) createRequest(ctx context.Context, p *health.MachinePlan) *capi.N
 	ref := p.Check.Spec.Remediation.TemplateRef
 	template, err := l.get(ctx, ref.GroupVersionKind(), p.Machine.Namespace, ref.Name)
 	if err != nil {
-		return new(capi.Noticef(clusterv1.MachineExternallyRemediatedRemediationTemplateNotFoundReason, "Cannot read %s %s: %v", ref.Kind, ref.Name, err))
+		return new(capi.Noticef(clusterv1.MachineExternallyRemediatedRemediationTemplateNotFoundReason, "Cannot read %s %s: %v", ref.Kind, ref.Name, withAdvice(err)))
 	}
 	request, err := p.NewRequest(template)
 	if err == nil {
 		err = l.client.Create(ctx, request)
 	}
 	if err != nil {
-		return new(capi.Noticef(clusterv1.MachineExternallyRemediatedRemediationRequestCreationFailedReason, "Cannot create the remediation request: %v", err))
+		return new(capi.Noticef(clusterv1.MachineExternallyRemediatedRemediationRequestCreationFailedReason, "Cannot create the remediation request: %v", withAdvice(err)))
 	}
 	l.metrics.writes.WithLabelValues("RemediationRequest").Inc()
 	return nil
+}
+
+// withAdvice names the setting that everyone needs whose provider is not the chart's default.
+func withAdvice(err error) error {
+	if apierrors.IsForbidden(err) {
+		return fmt.Errorf("%w; check that the chart's machines.remediations lists it", err)
+	}
+	return err
 }

@@ -66,6 +66,8 @@ func testClusterPatterns(s *site) {
 	s.annotate(s.cluster, v1alpha1.SyncLabelsAnnotation, "^example\\.com/\n")
 	s.await(node, func() bool { return node.Labels["example.com/rack"] == "7" })
 
+	s.annotate(s.cluster, "earmark.dev/sync-machine-label", "^team$")
+	s.awaitCondition(s.cluster, machines.SyncedCondition, "False/UnknownAnnotation")
 	s.annotate(s.cluster, v1alpha1.SyncLabelsAnnotation, "("+strings.Repeat("long", 10_000))
 	s.awaitCondition(s.cluster, machines.SyncedCondition, "False/InvalidPattern")
 	s.annotate(m, note, "1")

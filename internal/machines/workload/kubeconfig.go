@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 
@@ -17,6 +18,9 @@ const SecretKey = "value"
 func ParseKubeconfig(text []byte) (*rest.Config, error) {
 	file, err := clientcmd.Load(text)
 	if err != nil {
+		if _, err := base64.StdEncoding.DecodeString(string(text)); err == nil {
+			return nil, errors.New("not a kubeconfig but base64; was it encoded twice?")
+		}
 		return nil, fmt.Errorf("not a kubeconfig: %w", err)
 	}
 	if len(file.Clusters) == 0 {

@@ -42,7 +42,8 @@ func TestOnlyInlineCredentials(t *testing.T) {
 		"clusters[c].certificate-authority": kubeconfig("certificate-authority: absent", ""),
 		"current-context":                   strings.Replace(kubeconfig("", ""), "current-context: c", "", 1),
 		"is missing":                        "",
-		"not a kubeconfig":                  "YXBpVmVyc2lvbjogdjE=",
+		"not a kubeconfig: ":                "clusters: [",
+		"encoded twice":                     "YXBpVmVyc2lvbjogdjE=",
 	} {
 		if _, err := ParseKubeconfig([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
