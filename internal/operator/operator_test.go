@@ -212,7 +212,9 @@ func testBadSpec(t *testing.T, f *fixture) {
 	f.delete(t, rule)
 
 	o = f.setSpec(t, "operand: {workerTolerations: [{key: k, operator: Exists, value: v}]}")
-	wantContains(t, condition(o, status.Degraded).Message, "DaemonSet earmark-agent", "value must be empty")
+	wantContains(t, condition(o, status.Degraded).Message, "spec.operand.workerTolerations[0]")
+	o = f.setSpec(t, "operand: {workerEnvs: [{name: A, valueFrom: {fieldRef: {fieldPath: nothing}}}]}")
+	wantContains(t, condition(o, status.Degraded).Message, "DaemonSet earmark-agent", "fieldPath")
 }
 
 func testUnreadyNode(t *testing.T, f *fixture) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	operatorv1 "earmark.dev/earmark/api/operator/v1"
 	agentconfig "earmark.dev/earmark/internal/agent/config"
@@ -44,6 +45,12 @@ func (in Install) Check(spec operatorv1.Spec) (ignored []string, err error) {
 	if operand.ServicePort < 0 || operand.ServicePort > 65535 {
 		note("operand.servicePort", fmt.Errorf("%d is not a port", operand.ServicePort))
 	}
+	for i, t := range operand.WorkerTolerations {
+		note(fmt.Sprintf("operand.workerTolerations[%d]", i), checkToleration(t))
+	}
+	for i, t := range operand.MasterTolerations {
+		note(fmt.Sprintf("operand.masterTolerations[%d]", i), checkToleration(t))
+	}
 	_, err = regexp.Compile(spec.LabelWhiteList)
 	note("labelWhiteList", err)
 	note("instance", policy.CheckInstance(spec.Instance))
@@ -56,6 +63,27 @@ func (in Install) Check(spec operatorv1.Spec) (ignored []string, err error) {
 	}
 	warnings, err := checkAgentConfig(spec.WorkerConfig.ConfigData)
 	return append(ignored, warnings...), errors.Join(append(errs, err)...)
+}
+
+// checkToleration finds what the API server would refuse. A refused template could not take the rules' tolerations either.
+func checkToleration(t corev1.Toleration) error {
+	operators := []corev1.TolerationOperator{"", corev1.TolerationOpEqual, corev1.TolerationOpExists, corev1.TolerationOpLt, corev1.TolerationOpGt}
+	effects := []corev1.TaintEffect{"", corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
+	switch exists := t.Operator == corev1.TolerationOpExists; {
+	case !slices.Contains(operators, t.Operator):
+		return fmt.Errorf("operator %q is not Equal or Exists", t.Operator)
+	case !slices.Contains(effects, t.Effect):
+		return fmt.Errorf("effect %q is not NoSchedule, PreferNoSchedule or NoExecute", t.Effect)
+	case t.Key == "" && !exists:
+		return errors.New("with no key, the operator must be Exists")
+	case t.Key != "" && len(validation.IsQualifiedName(t.Key)) > 0:
+		return fmt.Errorf("%q is not the key of a taint", t.Key)
+	case exists && t.Value != "":
+		return errors.New("the operator Exists takes no value")
+	case t.TolerationSeconds != nil && t.Effect != corev1.TaintEffectNoExecute:
+		return errors.New("tolerationSeconds needs the effect NoExecute")
+	}
+	return nil
 }
 
 // checkAgentConfig reads the text as the agent would.

@@ -151,7 +151,16 @@ func TestFaultsNameTheirField(t *testing.T) {
 	config := func(text string) operatorv1.Spec {
 		return operatorv1.Spec{WorkerConfig: operatorv1.ConfigFile{ConfigData: text}}
 	}
+	tolerating := func(t corev1.Toleration) operatorv1.Spec {
+		return operatorv1.Spec{Operand: operatorv1.Operand{WorkerTolerations: []corev1.Toleration{{Operator: "Exists"}, t}}}
+	}
 	for want, spec := range map[string]operatorv1.Spec{
+		`workerTolerations[1]: operator "exists"`:        tolerating(corev1.Toleration{Key: "a", Operator: "exists"}),
+		`workerTolerations[1]: effect "noexecute"`:       tolerating(corev1.Toleration{Key: "a", Effect: "noexecute"}),
+		`workerTolerations[1]: "a=b" is not`:             tolerating(corev1.Toleration{Key: "a=b"}),
+		"workerTolerations[1]: the operator Exists":      tolerating(corev1.Toleration{Key: "a", Operator: "Exists", Value: "b"}),
+		"workerTolerations[1]: tolerationSeconds":        tolerating(corev1.Toleration{Key: "a", TolerationSeconds: new(int64(5))}),
+		"masterTolerations[0]: with no key":              {Operand: operatorv1.Operand{MasterTolerations: []corev1.Toleration{{Effect: "NoSchedule"}}}},
 		"spec.labelWhiteList: error parsing":             {LabelWhiteList: "("},
 		"spec.instance: ":                                {Instance: "a b"},
 		"spec.operand.servicePort: 70000":                {Operand: operatorv1.Operand{ServicePort: 70000}},
