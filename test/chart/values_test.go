@@ -82,6 +82,30 @@ func TestBadValuesNameTheField(t *testing.T) {
 	}
 }
 
+func TestTheOperatorDropsNoSettingUnnoticed(t *testing.T) {
+	for value, want := range map[string]string{
+		"worker.config.core.sleepInterval=5m": "worker.config: has no effect with operator.enable; set spec.workerConfig.configData",
+		"master.enableTaints=true":            "set spec.enableTaints",
+		"master.denyLabelNs={example.com}":    "master.denyLabelNs: has no effect with operator.enable; the operator has no such setting",
+		"topologyUpdater.enable=true":         "set spec.topologyUpdater",
+		"postDeleteCleanup=true":              "set spec.prunerOnDelete",
+	} {
+		if _, err := template(t, "--set=operator.enable=true", "--set", value); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", value, err, want)
+		}
+	}
+}
+
+func TestAnInstallWithNoControllerMissesNoLeader(t *testing.T) {
+	for controller, want := range map[string]bool{"master.enable=true": true, "master.enable=false": false, "master.enable=false,operator.enable=true": true} {
+		text, err := yaml.Marshal(render(t, "--set=prometheus.alerts.enable=true", "--set", controller).find(t, "PrometheusRule", "alerts"))
+		testenv.Must(t, err)
+		if got := strings.Contains(string(text), "EarmarkNoLeader"); got != want {
+			t.Errorf("%s: the alert is there: %v, want %v", controller, got, want)
+		}
+	}
+}
+
 func TestSwitchesChooseThePods(t *testing.T) {
 	for values, want := range map[string][]string{
 		"nameOverride=":               {"agent", "controller"}, // no hook: uninstalling leaves the labels

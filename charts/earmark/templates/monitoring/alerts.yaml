@@ -28,6 +28,7 @@ spec:
           annotations:
             summary: The controller cannot write some Nodes.
             description: Its log has the API server's answer.
+        {{- if or .Values.master.enable .Values.operator.enable }}
         - alert: EarmarkNoLeader
           expr: absent(earmark_leader{ {{- $here -}} } == 1)
           for: 10m
@@ -35,4 +36,5 @@ spec:
           annotations:
             summary: No controller leads.
             description: Nodes keep their labels, but new nodes get none.
+        {{- end }}
 {{- end }}
