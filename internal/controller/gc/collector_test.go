@@ -316,6 +316,13 @@ func programs(t *testing.T, w *world) {
 		t.Error(cleaner.Output())
 	}
 	w.left()
+
+	w.topology("n2", own+"/"+noSuchID)
+	outsideAPod := testenv.Run(t, testenv.Build(t, "earmark"), []string{"cleanup-topology", "-namespace", own, "-kubeconfig", as.Kubeconfig})
+	if outsideAPod.Wait() != 0 {
+		t.Error(outsideAPod.Output())
+	}
+	w.left()
 }
 
 func cleanup(t *testing.T, w *world) {
