@@ -68,6 +68,7 @@ func testClusterPatterns(s *site) {
 
 	s.annotate(s.cluster, "earmark.dev/sync-machine-label", "^team$")
 	s.awaitCondition(s.cluster, machines.SyncedCondition, "False/UnknownAnnotation")
+	s.edit(s.cluster, func() { delete(s.cluster.Annotations, "earmark.dev/sync-machine-label") })
 	s.annotate(s.cluster, v1alpha1.SyncLabelsAnnotation, "("+strings.Repeat("long", 10_000))
 	s.awaitCondition(s.cluster, machines.SyncedCondition, "False/InvalidPattern")
 	s.annotate(m, note, "1")
