@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"runtime"
-	"runtime/debug"
 
 	"earmark.dev/earmark/internal/agent"
 	"earmark.dev/earmark/internal/daemon"
@@ -23,7 +22,5 @@ func staySmall() {
 	if os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(1)
 	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(25)
-	}
+	daemon.DefaultGOGC(25)
 }

@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"os"
-	"runtime/debug"
 
 	"earmark.dev/earmark/internal/daemon"
 	"earmark.dev/earmark/internal/topology"
@@ -12,9 +11,7 @@ import (
 
 func main() {
 	// The live heap is a megabyte or two, so most of what the default would keep resident is garbage.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
-	}
+	daemon.DefaultGOGC(50)
 	os.Exit(daemon.Main("earmark-topology", func(ctx context.Context) error {
 		return topology.Run(ctx, os.Args[1:], os.Stdout)
 	}))

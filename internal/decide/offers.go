@@ -119,7 +119,7 @@ func (p *pass) settleValues() {
 		if key.Kind == nodeplan.Label && p.carries(key, o.value) {
 			continue
 		}
-		if err := errors.Join(policy.CheckName(key), policy.CheckValue(key, o.value.Text)); err != nil {
+		if err := errors.Join(p.policy.CheckName(key), policy.CheckValue(key, o.value.Text)); err != nil {
 			p.void(key, o, Note{Reason: strings.ReplaceAll(err.Error(), "\n", "; "), Fault: true})
 		}
 	}

@@ -8,8 +8,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"os"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -77,9 +75,7 @@ func Run(ctx context.Context, args []string, out io.Writer) error {
 	if err := o.validate(); err != nil {
 		return daemon.Exit(daemon.ExitUsage, err)
 	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50) // The heap is small, so this costs little, and lowers the peak of the first sync.
-	}
+	daemon.DefaultGOGC(50) // The heap is small, so this costs little, and lowers the peak of the first sync.
 	log.SetLogger(klog.Background())
 	for _, warning := range o.sync.Extra.Warnings() {
 		klog.Warning(warning.Message)

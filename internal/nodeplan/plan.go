@@ -95,6 +95,9 @@ type Changes struct {
 // Plan returns what makes node as desired.
 func Plan(node *corev1.Node, d Desired) Changes {
 	c := Changes{Owned: make(Ownership, len(d.Wants)+len(d.Keep))}
+	if unowned := len(d.Wants) - len(d.Owned); unowned > 8 {
+		c.List = make([]Change, 0, unowned+8) // A first labelling, and its ledger.
+	}
 	var untracked []Key
 	for _, w := range d.Wants {
 		c.want(node, w, d.Owned)

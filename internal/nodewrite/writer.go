@@ -3,11 +3,12 @@ package nodewrite
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -94,7 +95,7 @@ func (w *Writer) Write(ctx context.Context, node *corev1.Node, d nodeplan.Desire
 }
 
 func (w *Writer) patch(ctx context.Context, name string, kind types.PatchType, patch *nodeplan.Patch, subresource ...string) (*corev1.Node, error) {
-	body, err := json.Marshal(patch)
+	body, err := json.Marshal(patch, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	if err != nil {
 		return nil, err
 	}

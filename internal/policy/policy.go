@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/lru"
 	nfd "sigs.k8s.io/node-feature-discovery/api/nfd/v1alpha1"
 
 	earmark "earmark.dev/earmark/api/v1alpha1"
@@ -29,6 +30,8 @@ type Policy struct {
 	RemovalLimit *brake.Limit
 
 	whitelist *regexp.Regexp
+	// goodNames spares the regexps: a fleet has few keys, and each node has most of them.
+	goodNames *lru.Cache
 }
 
 // New checks the settings.
@@ -36,7 +39,7 @@ func New(s Settings) (*Policy, error) {
 	if err := errors.Join(s.Config.Validate(), CheckInstance(s.Instance)); err != nil {
 		return nil, err
 	}
-	p := &Policy{Settings: s}
+	p := &Policy{Settings: s, goodNames: lru.New(4096)}
 	if s.Config.LabelWhiteList != "" {
 		p.whitelist = regexp.MustCompile(s.Config.LabelWhiteList)
 	}
@@ -69,10 +72,22 @@ func (p *Policy) Check(key nodeplan.Key, value string) error {
 	if err := p.Allows(key); err != nil {
 		return err
 	}
-	if err := CheckName(key); err != nil {
+	if err := p.CheckName(key); err != nil {
 		return err
 	}
 	return CheckValue(key, value)
+}
+
+// CheckName is the function of that name, with a memory.
+func (p *Policy) CheckName(key nodeplan.Key) error {
+	if _, good := p.goodNames.Get(key); good {
+		return nil
+	}
+	err := CheckName(key)
+	if err == nil {
+		p.goodNames.Add(key, struct{}{})
+	}
+	return err
 }
 
 // Allows is the part of Check that the settings decide, whatever the key's syntax and value.

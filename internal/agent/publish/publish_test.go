@@ -132,7 +132,7 @@ metadata:
 spec: {labels: {old: "1"}}`)
 		testenv.Must(t, n.new(publish.Options{}).Publish(t.Context(), first))
 		n.stores(first, report.Compact)
-		n.made(getObject, getNode, createSet, update)
+		n.made(getObject, getNode, probeSet, update)
 		testenv.Must(t, n.new(publish.Options{Form: report.Full}).Publish(t.Context(), first))
 		n.stores(first, report.Full)
 	})
