@@ -2,7 +2,6 @@ package connect
 
 import (
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -14,6 +13,7 @@ import (
 
 	"earmark.dev/earmark/internal/cli/view"
 	"earmark.dev/earmark/internal/cluster"
+	"earmark.dev/earmark/internal/daemon"
 	"earmark.dev/earmark/internal/impact"
 	"earmark.dev/earmark/internal/manifest"
 	"earmark.dev/earmark/internal/mirror"
@@ -75,7 +75,7 @@ func (s *Session) NoteAssumptions() {
 func (s *Session) Fleet() (_ *cluster.Store, err error) {
 	if s.whole == nil {
 		// A command soon ends, so time matters more than memory.
-		debug.SetGCPercent(300)
+		daemon.DefaultGOGC(300)
 		s.whole, err = s.load("")
 	}
 	return s.whole, err
