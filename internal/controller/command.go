@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/pprof"
-	"strings"
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -23,9 +22,6 @@ import (
 	"earmark.dev/earmark/internal/policy"
 	"earmark.dev/earmark/internal/prune"
 )
-
-// leaseName is NFD's, so that the two cannot both lead in one namespace.
-const leaseName = "nfd-master.nfd.kubernetes.io"
 
 // program is one replica.
 type program struct {
@@ -89,7 +85,7 @@ func Run(ctx context.Context, args []string, out io.Writer) error {
 	}
 	timing := settings.Config.LeaderElection
 	return leader.Election{
-		Lease:         policy.Scoped(strings.ToLower(settings.Instance), leaseName),
+		Lease:         settings.Lease(),
 		LeaseDuration: timing.LeaseDuration.Duration, RenewDeadline: timing.RenewDeadline.Duration, RetryPeriod: timing.RetryPeriod.Duration,
 		Observed: func(string) { p.sawLeader.Store(true) },
 	}.Run(ctx, config, p.lead)

@@ -3,6 +3,7 @@ package policy
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,6 +32,11 @@ func Scoped(instance, name string) string {
 		return name
 	}
 	return instance + "." + name
+}
+
+// Lease names the controller's Lease. It is NFD's, so that the two cannot both lead in one namespace.
+func (s Settings) Lease() string {
+	return Scoped(strings.ToLower(s.Instance), "nfd-master.nfd.kubernetes.io")
 }
 
 // ConfigMap is the published form.

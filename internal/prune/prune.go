@@ -30,6 +30,8 @@ import (
 // Summary is what a prune did, or with NoPublish would do.
 type Summary struct {
 	DryRun bool
+	// LeaseUnread is set if the caller may not list Leases, so that a controller may still be running.
+	LeaseUnread bool
 	// Nodes counts all, and Pruned those that had something to remove.
 	Nodes, Pruned int
 	// Keys counts what was removed, the bookkeeping aside.
@@ -38,14 +40,20 @@ type Summary struct {
 	Failures []string
 }
 
-// Run carries on past a Node that fails. progress, if not nil, is told after each Node.
+// Run refuses while a controller holds the Lease, and carries on past a Node that fails. progress, if not nil, is told after each Node.
 func Run(ctx context.Context, clients cluster.Clients, p *policy.Policy, progress func(done, all int)) (Summary, error) {
+	sum := Summary{DryRun: p.Config.NoPublish}
+	if !sum.DryRun {
+		err := checkStopped(ctx, clients, p.Settings)
+		if sum.LeaseUnread = apierrors.IsForbidden(err); err != nil && !sum.LeaseUnread {
+			return Summary{}, err
+		}
+	}
 	nodes, err := clients.Nodes(fields.Everything()).List(ctx)
 	if err != nil {
 		return Summary{}, err
 	}
 	job := pruner{clients, decide.New(p), nodewrite.New(clients.Core.Nodes(), "earmark-prune", clock.RealClock{}), p.Config.NoPublish}
-	sum := Summary{DryRun: job.dryRun}
 	var mu sync.Mutex
 	var group errgroup.Group
 	group.SetLimit(p.Config.Parallelism)
@@ -79,6 +87,9 @@ func (s Summary) Report(out io.Writer) error {
 		verb = "Would remove"
 	}
 	fmt.Fprintf(out, "%s %d keys from %d of %d Nodes.\n", verb, s.Keys, s.Pruned, s.Nodes)
+	if s.LeaseUnread {
+		fmt.Fprintln(out, "Could not tell whether a controller still runs, without the right to list Leases. If one does, it puts the keys back.")
+	}
 	if len(s.Failures) > 0 {
 		return fmt.Errorf("%d of them failed:\n  %s", len(s.Failures), strings.Join(s.Failures, "\n  "))
 	}

@@ -46,3 +46,34 @@ func pruneRetries(w *world) {
 	}
 	testenv.Must(w.t, check(w.get(node), "mine=1", "!a"))
 }
+
+func pruneAndLease(w *world) {
+	c := w.startController("-enable-leader-election")
+	node := w.addNode("prune-lease")
+	w.report(node, "", `a: "1"`)
+	w.await(node, "a=1")
+	expect := func(code int, text string, args ...string) {
+		out, got := w.command(append([]string{"prune"}, args...)...)
+		contains(w.t, out, text)
+		if got != code {
+			w.t.Errorf("prune %q: exit code %d, want %d", args, got, code)
+		}
+	}
+
+	untouched := w.keep(node, "a=1")
+	const refusal = "holds the Lease earmark/nfd-master.nfd.kubernetes.io"
+	admin := "--kubeconfig=" + w.Kubeconfig
+	expect(1, refusal, admin)
+	expect(1, refusal, admin, "-n", testenv.Namespace)
+	expect(0, "Would remove", admin, "--dry-run")
+	expect(0, "Removed 0 keys", admin, "--instance=other")
+	untouched()
+
+	// The controller's account may not list Leases in all namespaces.
+	expect(0, "Could not tell whether a controller still runs", "--kubeconfig="+w.As(w.t, "controller").Kubeconfig)
+	w.await(node, "a=1")
+
+	c.Stop()
+	expect(0, "Removed", admin)
+	w.await(node, "!a")
+}

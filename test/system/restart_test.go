@@ -36,6 +36,7 @@ func TestOwnControllers(t *testing.T) {
 	w.run("a standby takes over", failover)
 	w.run("prune", pruning)
 	w.run("prune tries again", pruneRetries)
+	w.run("prune and the Lease", pruneAndLease)
 	w.run("bad settings", badSettings)
 	w.run("deleted CRDs hold", deletedCRDs)
 	w.run("under NFD's CRD an error is an Event", nfdCRD)

@@ -18,13 +18,13 @@ func New() *cobra.Command {
 		Use:   "prune",
 		Short: "Remove every key that Earmark or NFD has put on the Nodes",
 		Long: `Remove every label, annotation, taint, resource and condition that Earmark or NFD has put on the Nodes,
-and the annotations that track them. Stop the controller first, or it will put them back. No object is deleted.
+and the annotations that track them. Stop the controller first: prune refuses while it holds its Lease. No object is deleted.
 
 Exit codes: 0 if every Node is clean, 1 if not, 2 for a wrong command line.`,
 		Example: "  earmark prune --dry-run\n  earmark prune --instance gpu",
 		Args:    cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
-			settings.Instance = flags.Instance
+			settings.Instance, settings.Namespace = flags.Instance, flags.Namespace
 			p, err := policy.New(settings)
 			if err != nil {
 				return err
