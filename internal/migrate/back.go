@@ -45,7 +45,7 @@ func Back(ctx context.Context, clients cluster.Clients, settings policy.Settings
 		plan.Notes = append(plan.Notes, Note{blocks, fmt.Sprintf(format, args...)})
 	}
 	if len(compact) > 0 {
-		note(true, "NFD's master would take the compact form for the whole, and it is still that of %s: %s. The first step changes it.",
+		note(true, "NFD's master would take the compact form for the whole, and it is still that of %s: %s. The steps below start by changing it.",
 			words.Count(len(compact), "NodeFeature"), words.Some(compact, 3))
 	}
 	var held []string
