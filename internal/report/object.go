@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -119,9 +120,7 @@ type SetLookup func(namespace, name string) feature.Map
 func (o *Object) Resolve(sets SetLookup) (features feature.Map, missing []Ref) {
 	refs := o.Refs()
 	features = make(feature.Map, len(o.Features)+len(refs))
-	for name, set := range o.Features {
-		features[name] = set
-	}
+	maps.Copy(features, o.Features)
 	// A feature that includes another comes last, as the other may be in a set too.
 	slices.SortStableFunc(refs, func(a, b Ref) int { return strings.Compare(a.Plus, b.Plus) })
 	for _, ref := range refs {

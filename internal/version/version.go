@@ -3,8 +3,7 @@ package version
 
 import "runtime/debug"
 
-// stamp is set by the linker in release builds.
-var stamp string
+var stamp string //nolint:gochecknoglobals // The linker sets it in release builds.
 
 // String returns the stamped version, else the one that the Go toolchain recorded, else "devel".
 func String() string {

@@ -43,8 +43,8 @@ func (w *world) newMachine(name string) *machine {
 }
 
 // start polls every second, as a fixture host sends no device events.
-func (m *machine) start(args ...string) {
-	args = append([]string{"-kubeconfig", m.identity.Kubeconfig, "-host-root", m.Root, "-bind-address=127.0.0.1", "-port=0", "-options", "{core: {sleepInterval: 1s}}"}, args...)
+func (m *machine) start() {
+	args := []string{"-kubeconfig", m.identity.Kubeconfig, "-host-root", m.Root, "-bind-address=127.0.0.1", "-port=0", "-options", "{core: {sleepInterval: 1s}}"}
 	m.agent = testenv.Run(m.w.t, testenv.Build(m.w.t, "earmark-agent"), args, m.identity.Env()...)
 }
 

@@ -153,9 +153,9 @@ func logChanges(ctx context.Context, node string, plan nodeplan.Changes) {
 		switch {
 		case change.Bookkeeping:
 		case change.Op == nodeplan.Remove:
-			removed = append(removed, change.Key.String())
+			removed = append(removed, change.String())
 		case log.V(2).Enabled():
-			set = append(set, change.Key.String()+"="+change.To.Text)
+			set = append(set, change.String()+"="+change.To.Text)
 		}
 	}
 	if len(removed)+len(set) > 0 {
