@@ -76,7 +76,7 @@ func Run(ctx context.Context, args []string, out io.Writer) error {
 		return summary.Report(out)
 	}
 
-	daemon.DefaultGOGC(50) // The heap is mostly caches, which double for no gain at Go's default.
+	go daemon.PaceGC(ctx)
 	if err := flags.Serve(ctx, p.endpoints(*profile)); err != nil {
 		return err
 	}
