@@ -257,6 +257,7 @@ func longName(w *world) {
 }
 
 func TestAPIServerDown(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	// Without the watch cache for Nodes, the observer can resume where it was.
 	w := newWorld(t, testenv.Options{APIServerArgs: []string{"--watch-cache-sizes=nodes#0"}})

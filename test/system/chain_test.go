@@ -18,6 +18,7 @@ import (
 
 // TestFromFailedGPUToRemediation runs the agent and the controller in one cluster, and `earmark machines` in another.
 func TestFromFailedGPUToRemediation(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	w := newWorld(t, testenv.Options{})
 	manager := management.Start(t)

@@ -22,6 +22,7 @@ import (
 
 // TestOwnControllers has the cases that start and stop controllers, one after another.
 func TestOwnControllers(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	w := newWorld(t, testenv.Options{})
 	w.run("a lost NodeFeature holds through a restart and a rule edit", lostNodeFeature)

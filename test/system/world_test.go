@@ -261,3 +261,10 @@ func contains(t *testing.T, text string, wants ...string) {
 		}
 	}
 }
+
+// skipIfShort leaves the race run with the tests in which many things happen at once.
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("skipped with -short")
+	}
+}
