@@ -60,8 +60,9 @@ func (l *Line) Admit(node string, d Demand, limit int, now time.Time) bool {
 	l.history.mu.Lock()
 	defer l.history.mu.Unlock()
 	if at, counted := l.history.used[d][node]; !counted || now.Sub(at) >= Window {
+		delete(l.history.used[d], node)
 		need := len(l.history.used[d]) + len(l.next[d])
-		if _, listed := l.next[d][node]; !listed && !counted {
+		if _, listed := l.next[d][node]; !listed {
 			need++
 		}
 		if need > limit {
@@ -85,6 +86,10 @@ func (l *Line) Set(node string, refused, coming []Demand) {
 	}
 	add := func(demands []Demand, waits bool) {
 		for _, d := range demands {
+			// Its write may be in flight, and it must not count twice.
+			if _, admitted := l.history.used[d][node]; admitted {
+				continue
+			}
 			if l.next[d] == nil {
 				l.next[d] = map[string]bool{}
 			}

@@ -75,3 +75,13 @@ func TestTheRestGoWhenTheHourIsOver(t *testing.T) {
 		t.Errorf("released %v, want c", got)
 	}
 }
+
+func TestANodeCountsOnce(t *testing.T) {
+	d, now, history := Demand{Source: "r"}, time.Unix(0, 0), NewHistory()
+	history.NewLine().Admit("a", d, 2, now)
+	line := history.NewLine()
+	line.Set("a", []Demand{d}, nil)
+	if !line.Admit("b", d, 2, now) {
+		t.Error("b was refused")
+	}
+}

@@ -151,12 +151,16 @@ func featureFile(w *world) {
 	m.start()
 	stayed := w.keep(m.node, "firmware=7", "from-file=7")
 
+	began := time.Now()
 	file, err := os.Create(m.Path(featuresDir + "vendor"))
 	testenv.Must(w.t, err)
 	time.Sleep(300 * time.Millisecond) // The slow writer is the case under test.
 	_, err = file.WriteString("firmware=7\nrewritten\n")
 	testenv.Must(w.t, err)
 	testenv.Must(w.t, file.Close())
+	if took := time.Since(began); took > 700*time.Millisecond {
+		w.t.Skipf("this machine is so busy that the rewrite took %s, which may count as a removal", took)
+	}
 	w.await(m.node, "rewritten=true")
 	stayed()
 

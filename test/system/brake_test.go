@@ -56,8 +56,6 @@ func brakeTrickle(w *world) {
 	rule.awaitStatus(earmark.ReasonApplied, func(earmark.RuleStatus) bool { return true })
 	for _, node := range nodes {
 		w.report(node, `broken: "1"`, `seen: "1"`)
-	}
-	for _, node := range nodes {
 		w.await(node, "matched=1")
 	}
 	rule.awaitStatus(earmark.ReasonBraked, func(s earmark.RuleStatus) bool { return s.WaitingNodes == 3 && s.MatchedNodes == 13 })

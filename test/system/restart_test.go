@@ -259,6 +259,7 @@ func failover(w *world) {
 	w.report(node, "", `a: "1", b: "1"`)
 	w.await(node, "b=1")
 	standby.awaitMetric(w.t, "nfd_master_node_updates_total", 1)
+	standby.Stop() // This frees the Lease for the next test.
 }
 
 func pruning(w *world) {
