@@ -52,7 +52,8 @@ func testEviction(t *testing.T, c *testenv.Cluster) {
 	}
 
 	// The ordinary pods go last, so by then every other eviction has happened.
-	c.StartControllerManager(t, "taint-eviction-controller")
+	// The eviction controller misses pods without an index that the DaemonSet controller adds.
+	c.StartControllerManager(t, "taint-eviction-controller", "daemonset")
 	testenv.Eventually(t, func() error {
 		for node := range nodes {
 			for name := range templates {
