@@ -16,10 +16,12 @@ build:
 test: control-plane
 	go test -count=1 -parallel 8 -timeout 30m ./...
 
+CONCURRENT := ./test/system $(addprefix ./internal/,agent/... controller/... feature leader machines mirror operator rule source/local topology)
+
 # Tests run the programs as processes, so those are built with the detector too, and exit on a race.
 race: control-plane
 	go build -race -ldflags '-s -w' -o bin/race/ ./cmd/...
-	EARMARK_BIN=$(CURDIR)/bin/race GORACE=halt_on_error=1 go test -count=1 -parallel 8 -race -short -timeout 30m ./cmd/... ./internal/... ./test/system
+	EARMARK_BIN=$(CURDIR)/bin/race GORACE=halt_on_error=1 go test -count=1 -parallel 8 -race -short -timeout 30m $(CONCURRENT)
 
 lint: $(GOLANGCI_LINT)
 	go vet ./...
