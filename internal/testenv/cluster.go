@@ -24,6 +24,9 @@ import (
 	earmark "earmark.dev/earmark/api/v1alpha1"
 )
 
+//nolint:gochecknoinits // controller-runtime complains without a logger, and setting one is not safe from parallel tests.
+func init() { log.SetLogger(logr.Discard()) }
+
 // Options changes the control plane.
 type Options struct {
 	// APIServerArgs and EtcdArgs are added to the defaults, and win over them.
@@ -53,7 +56,6 @@ type Cluster struct {
 // Start runs an empty cluster until the test ends.
 func Start(t TB, options Options) *Cluster {
 	t.Helper()
-	log.SetLogger(logr.Discard())
 	dir := t.TempDir()
 	file := func(name string, content []byte) string {
 		path := filepath.Join(dir, name)
