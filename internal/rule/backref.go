@@ -2,6 +2,7 @@ package rule
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
@@ -48,10 +49,16 @@ func (b backrefs) exists() bool {
 	return b.lost != nil || slices.ContainsFunc(b.earlier, func(o Outcome) bool { return b.sees(o.Rule) })
 }
 
+// past keeps those of some rules, in order, that have run.
+func (b backrefs) past(rules []int) []int {
+	n, _ := slices.BinarySearch(rules, len(b.earlier))
+	return rules[:n]
+}
+
 func (b backrefs) lookup(key string) entry {
 	var e entry
-	for _, i := range slices.Backward(b.program.writersOf(key)) {
-		if i >= len(b.earlier) || !b.sees(b.earlier[i].Rule) {
+	for _, i := range slices.Backward(b.past(b.program.writersOf(key))) {
+		if !b.sees(b.earlier[i].Rule) {
 			continue
 		}
 		switch o := &b.earlier[i]; o.Verdict {
@@ -120,18 +127,19 @@ func (t *test) onEntry(e entry) truth {
 	return result
 }
 
-// keys returns every key that is or may be there, and the rules whose templates may have added others.
-func (b backrefs) keys() (keys []string, open []*Rule) {
-	for i := range b.earlier {
+// keys adds, to some keys that rules spell out, those that templates have made up and that are not refused.
+// It also returns the rules whose templates may have added others.
+func (b backrefs) keys(spelt iter.Seq[string], refused func(string) bool) (keys []string, open []*Rule) {
+	keys = slices.Collect(spelt)
+	for _, i := range b.past(b.program.openWriters) {
 		switch o := &b.earlier[i]; {
 		case !b.sees(o.Rule):
 		case o.Verdict == Match:
+			start := len(keys)
 			keys = slices.AppendSeq(slices.AppendSeq(keys, maps.Keys(o.Labels)), maps.Keys(o.Vars))
+			keys = keys[:start+len(slices.DeleteFunc(keys[start:], refused))]
 		case o.Verdict == Unknown:
-			keys = slices.Concat(keys, o.Rule.labels.keys, o.Rule.vars.keys)
-			if o.Rule.labels.open() || o.Rule.vars.open() {
-				open = append(open, o.Rule)
-			}
+			open = append(open, o.Rule)
 		}
 	}
 	slices.Sort(keys)
@@ -156,15 +164,13 @@ func (b backrefs) match(t *term, into *capture) truth {
 
 func (b backrefs) matchNames(x *test, into *capture) truth {
 	result := truth{cause: b.lost}
-	keys, open := b.keys()
+	keys, open := b.keys(slices.Values(b.program.named[x]()), x.refuses)
 	for _, key := range keys {
-		hit := x.onValue(key, true)
-		if hit.no() {
-			continue
-		}
-		e := b.lookup(key)
+		hit, e := x.onValue(key, true), b.lookup(key)
 		if e.doubt != nil {
 			hit = truth{yes: hit.yes && e.present, cause: e.doubt.cause}
+		} else if !e.present {
+			continue
 		}
 		if result = result.or(hit); hit.yes {
 			into.attribute(key, e.value)
@@ -185,7 +191,7 @@ func (b backrefs) read(keys []string) (map[string]string, *Cause) {
 			return nil, b.lost
 		}
 		var open []*Rule
-		if keys, open = b.keys(); len(open) > 0 {
+		if keys, open = b.keys(maps.Keys(b.program.writers), func(string) bool { return false }); len(open) > 0 {
 			return nil, open[0].clouds()
 		}
 	}

@@ -75,6 +75,8 @@ func (r *Rule) Path() string {
 	return fmt.Sprintf("spec.rules[%d]", r.Index)
 }
 
+func (r *Rule) terms() []*term { return slices.Concat(slices.Concat(r.any...), r.all) }
+
 // KeyPath is the path of one key of the map at path.
 func KeyPath(path, key string) string { return path + "." + key }
 
@@ -84,7 +86,6 @@ func (r *Rule) CouldLabel(key string) bool { return r.labels.could(key) }
 // LabelKeys returns the labels that the rule spells out, in its template too. The caller must not change the slice.
 func (r *Rule) LabelKeys() []string { return r.labels.keys }
 
-// CouldGive reports whether the rule could put that key in rule.matched on some node.
 // CouldGive reports whether the rule could put that key in rule.matched, as a label or a var.
 func (r *Rule) CouldGive(key string) bool { return r.labels.could(key) || r.vars.could(key) }
 
@@ -98,7 +99,7 @@ func (o *Object) group() *Object {
 // Compile never fails: faults go to Problems, and the faulty part evaluates to Unknown.
 // With a nil lang, every expression is such a fault.
 func Compile(src Source, lang Language) *Object {
-	c := &compiler{lang: lang, object: &Object{Kind: src.Kind, Name: src.Name}}
+	c := &compiler{lang: lang, object: &Object{Kind: src.Kind, Name: src.Name}, patternRoom: maxPatterns}
 	c.nodeSelector(src.Spec.NodeSelector)
 	taken := map[string]bool{}
 	next := map[string]int{}
@@ -121,6 +122,8 @@ type compiler struct {
 	lang   Language
 	object *Object
 	rule   *Rule
+	// patternRoom is what is left of maxPatterns.
+	patternRoom int
 }
 
 func (c *compiler) fail(path string, err error) *Cause {
@@ -178,7 +181,7 @@ func (c *compiler) compileRule() {
 	c.references(path+".extendedResources", spec.ExtendedResources)
 	c.compileConditions(path)
 	if r.hasTemplate() {
-		for _, t := range slices.Concat(slices.Concat(r.any...), r.all) {
+		for _, t := range r.terms() {
 			if t.feature != Matched && !slices.Contains(r.templated, t.feature) {
 				r.templated = append(r.templated, t.feature)
 			}

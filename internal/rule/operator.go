@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	nfd "sigs.k8s.io/node-feature-discovery/api/nfd/v1alpha1"
+
+	"earmark.dev/earmark/internal/rule/pattern"
 )
 
 // test is one compiled match expression.
@@ -31,7 +33,7 @@ func (c *compiler) test(path, element string, spec *nfd.MatchExpression) *test {
 		return t
 	}
 	t.spec = *spec
-	if field, err := t.compile(); err != nil {
+	if field, err := t.compile(&c.patternRoom); err != nil {
 		t.fault = c.fail(path+field, err)
 	}
 	if spec.Type != nfd.TypeEmpty && comparisonOf(spec.Op) == nil {
@@ -41,7 +43,7 @@ func (c *compiler) test(path, element string, spec *nfd.MatchExpression) *test {
 }
 
 // compile returns the field at fault with an error.
-func (t *test) compile() (field string, err error) {
+func (t *test) compile(patternRoom *int) (field string, err error) {
 	op, values := t.spec.Op, t.spec.Value
 	switch op {
 	case nfd.MatchAny, nfd.MatchExists, nfd.MatchDoesNotExist:
@@ -55,7 +57,7 @@ func (t *test) compile() (field string, err error) {
 		return ".value", t.takesSome()
 	case nfd.MatchInRegexp:
 		t.onPresence = false
-		return t.compilePatterns()
+		return t.compilePatterns(patternRoom)
 	}
 	holds := comparisonOf(op)
 	if holds == nil {
@@ -88,10 +90,19 @@ func (t *test) takesSome() error {
 	return nil
 }
 
-func (t *test) compilePatterns() (field string, err error) {
+// maxPatterns bounds the sum of pattern.Size over one object.
+const maxPatterns = 200_000
+
+func (t *test) compilePatterns(room *int) (field string, err error) {
 	patterns := make([]*regexp.Regexp, len(t.spec.Value))
 	for i, text := range t.spec.Value {
-		if patterns[i], err = regexp.Compile(text); err != nil {
+		if size := pattern.Size(text); size > *room {
+			err = fmt.Errorf("with their repeats written out, this object's patterns are over the limit of %d characters", maxPatterns)
+		} else {
+			*room -= size
+			patterns[i], err = regexp.Compile(text)
+		}
+		if err != nil {
 			return fmt.Sprintf(".value[%d]", i), err
 		}
 	}
@@ -180,6 +191,8 @@ func (t *test) onFlag(present bool) truth {
 	}
 	return known(t.spec.Op == nfd.MatchAny || present == (t.spec.Op == nfd.MatchExists))
 }
+
+func (t *test) refuses(name string) bool { return t.onValue(name, true).no() }
 
 func (t *test) onValue(value string, present bool) truth {
 	if !present || t.onPresence {

@@ -2,7 +2,9 @@ package rule
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"earmark.dev/earmark/internal/feature"
@@ -16,11 +18,13 @@ type Program struct {
 	writers map[string][]int
 	// openWriters are the rules whose templates could give other keys.
 	openWriters []int
+	// named has, for each matchName on rule.matched, the keys of writers that it does not refuse.
+	named map[*test]func() []string
 }
 
 // NewProgram orders the objects by name, then by kind.
 func NewProgram(objects ...*Object) *Program {
-	p := &Program{objects: slices.Clone(objects), writers: map[string][]int{}}
+	p := &Program{objects: slices.Clone(objects), writers: map[string][]int{}, named: map[*test]func() []string{}}
 	slices.SortStableFunc(p.objects, func(a, b *Object) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	})
@@ -33,6 +37,11 @@ func NewProgram(objects ...*Object) *Program {
 		}
 		if r.labels.open() || r.vars.open() {
 			p.openWriters = append(p.openWriters, i)
+		}
+		for _, t := range r.terms() {
+			if t.feature == Matched && t.byName != nil {
+				p.named[t.byName] = sync.OnceValue(func() []string { return slices.DeleteFunc(slices.Collect(maps.Keys(p.writers)), t.byName.refuses) })
+			}
 		}
 	}
 	for key, writers := range p.writers {

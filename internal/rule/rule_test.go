@@ -323,3 +323,14 @@ func TestTraceNamesWhatFailed(t *testing.T) {
 		}
 	}
 }
+
+func TestPatternsShareALimit(t *testing.T) {
+	matching := func(pattern string) string {
+		return "{" + all(term("t.attr", "text: {op: InRegexp, value: ['"+pattern+"']}")) + "}"
+	}
+	large := matching(strings.Repeat(".{999}", 60))
+	o := compile(t, rule.NodeRule, "o", "rules: ["+large+", "+large+", "+matching("^abc$")+"]")
+	if len(o.Problems) != 1 || o.Problems[0].Rule.Index != 1 || !strings.Contains(o.Problems[0].Message, "over the limit") {
+		t.Errorf("got %v, want only the second pattern refused", o.Problems)
+	}
+}

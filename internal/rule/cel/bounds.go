@@ -10,11 +10,19 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
+
+	"earmark.dev/earmark/internal/rule/pattern"
 )
 
 // CEL charges for a call only once it has returned, and lists can share their parts, so a cheap expression can
 // make a value that one call never finishes with. Macros therefore pass the operands of such calls through bounded.
 const bounded = "@bounded"
+
+// boundedPattern does the same for a regular expression, by its pattern.Size.
+const (
+	boundedPattern = "@boundedPattern"
+	maxPattern     = 10_000
+)
 
 // The sizes that operands may have, in bytes of text, with valueSize for each value.
 const (
@@ -36,7 +44,7 @@ func boundOptions() []cel.EnvOption {
 	for name, limits := range map[string][]int{
 		"replace": {medium, short, short, short}, "join": {large / 8, short}, "split": {medium, short, short},
 		"indexOf": {medium, short, short}, "lastIndexOf": {medium, short, short}, "matches": {medium, 4 * short},
-		"format": {medium, large}, "distinct": {medium}, "flatten": {large, short}, "sort": {large},
+		"format": {medium, large}, "distinct": {large / 8}, "flatten": {large, short}, "sort": {large},
 		"reverse": {large}, "slice": {large, short, short}, "sum": {large},
 	} {
 		for args := range limits {
@@ -52,7 +60,15 @@ func boundOptions() []cel.EnvOption {
 			}
 			return v
 		}))),
+		cel.Function(boundedPattern, cel.Overload(boundedPattern, []*cel.Type{cel.StringType}, cel.StringType, cel.UnaryBinding(checkPattern))),
 	}
+}
+
+func checkPattern(v ref.Val) ref.Val {
+	if text, ok := v.(types.String); ok && pattern.Size(string(text)) > maxPattern {
+		return types.NewErr("with its repeats written out, this pattern is over its limit of %d characters", maxPattern)
+	}
+	return v
 }
 
 func tooLarge(limit int) string {
@@ -73,6 +89,13 @@ func bounding(name string, limits []int) cel.MacroFactory {
 				return nil, h.NewError(e.ID(), tooLarge(limits[i]))
 			}
 		}
+		if name == "matches" {
+			if e := operands[1]; e.Kind() != ast.LiteralKind {
+				operands[1] = h.NewCall(boundedPattern, e)
+			} else if err, over := checkPattern(e.AsLiteral()).(*types.Err); over {
+				return nil, h.NewError(e.ID(), err.Error())
+			}
+		}
 		if target != nil {
 			return h.NewMemberCall(name, operands[0], operands[1:]...), nil
 		}
@@ -84,7 +107,7 @@ func bounding(name string, limits []int) cel.MacroFactory {
 func sizeOf(v ref.Val, limit int) int {
 	size := valueSize
 	switch v := v.(type) {
-	case sortedMap, *setMap: // input, which the expression did not make
+	case *setMap: // input, which the expression did not make
 	case types.String:
 		size += len(v)
 	case types.Bytes:
@@ -103,27 +126,4 @@ func sizeOf(v ref.Val, limit int) int {
 		}
 	}
 	return size
-}
-
-// costs charges for measuring, and for joining lists, which CEL does for nothing however long they get.
-type costs struct{}
-
-func (costs) CallCost(function, _ string, args []ref.Val, result ref.Val) *uint64 {
-	var cost uint64
-	_, growing := result.(traits.MutableLister)
-	switch joined, isList := result.(traits.Lister); {
-	case function == bounded:
-		cost = uint64(sizeOf(args[0], large) / (4 * valueSize))
-	case function == operators.Add && isList && !growing:
-		cost = uint64(joined.Size().(types.Int))
-	case function == operators.Add:
-		text, ok := result.(types.String)
-		if !ok {
-			return nil
-		}
-		cost = 1 + uint64(len(text)/10) // which CEL leaves out where it could not tell the operands' types
-	default:
-		return nil
-	}
-	return &cost
 }

@@ -22,8 +22,6 @@ import (
 )
 
 const (
-	// costLimit is the API server's for one validation rule.
-	costLimit = 1_000_000
 	maxSource = 16 << 10
 	maxResult = 32 << 10
 )
@@ -73,7 +71,7 @@ func (l language) Compile(text string, want rule.Want) (rule.Expression, error) 
 	if err := x.findReads(); err != nil {
 		return nil, err
 	}
-	x.program, err = env.Program(checked, cel.CostLimit(costLimit), cel.CostTracking(costs{}), cel.OptimizeRegex(interpreter.MatchesRegexOptimization))
+	x.program, err = env.Program(checked, append(costOptions(env, checked), cel.OptimizeRegex(interpreter.MatchesRegexOptimization))...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,9 @@
 package cel
 
 import (
+	"maps"
 	"reflect"
-	"sync"
+	"slices"
 
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
@@ -11,23 +12,26 @@ import (
 	"earmark.dev/earmark/internal/feature"
 )
 
-// setMap looks keys up in the set itself, as a copy of a kernel's configuration costs more than all else in a pass.
-// Whatever needs the whole map gets a copy.
+// setMap looks keys up in a set or an instance itself, as a copy of a kernel's configuration costs more than all else
+// in a pass. Whatever needs the whole map gets a copy. It serves one evaluation.
 type setMap struct {
-	set   *feature.Set
-	whole func() sortedMap
+	attributes feature.Pairs
+	// set gives the flags, and is nil for an instance.
+	set    *feature.Set
+	copied sortedMap
 }
 
-func newSetMap(set *feature.Set) *setMap {
-	return &setMap{set, sync.OnceValue(func() sortedMap {
-		elements := set.Attributes().Map()
-		for flag := range set.Flags() {
+func (m *setMap) whole() sortedMap {
+	if m.copied.Mapper == nil {
+		elements := m.attributes.Map()
+		for flag := range m.set.Flags() {
 			if _, ok := elements[flag]; !ok {
 				elements[flag] = "true"
 			}
 		}
-		return newSortedMap(elements)
-	})}
+		m.copied = sortedMap{types.NewStringStringMap(types.DefaultTypeAdapter, elements), elements}
+	}
+	return m.copied
 }
 
 func (m *setMap) Find(key ref.Val) (ref.Val, bool) {
@@ -35,7 +39,7 @@ func (m *setMap) Find(key ref.Val) (ref.Val, bool) {
 	if !isText {
 		return m.whole().Find(key)
 	}
-	if value, ok := m.set.Attributes().Get(string(name)); ok {
+	if value, ok := m.attributes.Get(string(name)); ok {
 		return types.String(value), true
 	}
 	if m.set.HasFlag(string(name)) {
@@ -57,8 +61,10 @@ func (m *setMap) Get(key ref.Val) ref.Val {
 }
 
 func (m *setMap) Size() ref.Val {
-	// A flag and an attribute may share a name.
-	if m.set.Is(feature.KindFlags) && m.set.Is(feature.KindAttributes) {
+	switch {
+	case !m.set.Is(feature.KindFlags):
+		return types.Int(m.attributes.Len())
+	case m.set.Is(feature.KindAttributes): // A flag and an attribute may share a name.
 		return m.whole().Size()
 	}
 	return types.Int(m.set.Len() - len(m.set.Instances()))
@@ -76,4 +82,14 @@ func (m *setMap) ConvertToType(t ref.Type) ref.Val {
 		return m
 	}
 	return m.whole().ConvertToType(t)
+}
+
+// sortedMap goes through its keys in order, so that a value built from them is the same every time.
+type sortedMap struct {
+	traits.Mapper
+	entries map[string]string
+}
+
+func (m sortedMap) Iterator() traits.Iterator {
+	return types.NewStringList(types.DefaultTypeAdapter, slices.Sorted(maps.Keys(m.entries))).Iterator()
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
-	"github.com/google/cel-go/common/types/traits"
 
 	"earmark.dev/earmark/internal/feature"
 	"earmark.dev/earmark/internal/feature/catalog"
@@ -48,30 +47,11 @@ func (s shape) value(set *feature.Set) ref.Val {
 	if s == asList {
 		instances := make([]ref.Val, len(set.Instances()))
 		for i, instance := range set.Instances() {
-			instances[i] = newSortedMap(instance.Map())
+			instances[i] = &setMap{attributes: instance}
 		}
 		return types.NewRefValList(types.DefaultTypeAdapter, instances)
 	}
-	return newSetMap(set)
-}
-
-// sortedMap goes through its keys in order, so that a value built from them is the same every time.
-type sortedMap struct {
-	traits.Mapper
-	entries map[string]string
-}
-
-func newSortedMap(m map[string]string) sortedMap {
-	return sortedMap{types.NewStringStringMap(types.DefaultTypeAdapter, m), m}
-}
-
-func (m sortedMap) Iterator() traits.Iterator {
-	keys := make([]string, 0, len(m.entries))
-	for key := range m.entries {
-		keys = append(keys, key)
-	}
-	slices.Sort(keys)
-	return types.NewStringList(types.DefaultTypeAdapter, keys).Iterator()
+	return &setMap{attributes: set.Attributes(), set: set}
 }
 
 // variable is a feature in a shape. Its name is the feature's or, from a macro, <shape>:<feature>.

@@ -119,7 +119,8 @@ func addSize(size *int, v reflect.Value, depth int) error {
 // wrap makes a function pay for its arguments, for what it is about to do, and for its result.
 // It stops a template by panicking, which text/template turns into the error of the call.
 func (b *budget) wrap(name string, function any) any {
-	f := reflect.ValueOf(function)
+	f, name := reflect.ValueOf(function), plainName(name)
+	shallow := collects(name)
 	check := func(err error) {
 		if err != nil {
 			panic(err)
@@ -128,12 +129,15 @@ func (b *budget) wrap(name string, function any) any {
 	return reflect.MakeFunc(f.Type(), func(args []reflect.Value) []reflect.Value {
 		c := call{args: args, sizes: make([]float64, len(args))}
 		for i, arg := range args {
+			if shallow && i == 0 {
+				continue
+			}
 			size, err := b.weigh(arg)
 			check(err)
 			c.sizes[i] = float64(size)
 		}
 		check(b.spend(c.cost(name)))
-		if strings.Contains(strings.ToLower(name), "merge") {
+		if strings.HasPrefix(name, "merge") {
 			// Merging a dict into one that it holds would never end.
 			args[1] = reflect.ValueOf(copyDicts(args[1].Interface().([]map[string]any)))
 		}
@@ -143,7 +147,11 @@ func (b *budget) wrap(name string, function any) any {
 		} else {
 			results = f.Call(args)
 		}
-		_, err := b.weigh(results[0])
+		made := results[0]
+		if shallow {
+			made = args[len(args)-1] // which set may have made a part of itself
+		}
+		_, err := b.weigh(made)
 		check(err)
 		return results
 	}).Interface()

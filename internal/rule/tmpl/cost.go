@@ -4,9 +4,11 @@ import (
 	"math"
 	"reflect"
 	"regexp"
-	"regexp/syntax"
+	"slices"
 	"strconv"
 	"strings"
+
+	"earmark.dev/earmark/internal/rule/pattern"
 )
 
 // call is the arguments of a function, and the size of each.
@@ -20,13 +22,28 @@ func (c call) length(i int) float64  { return float64(c.args[i].Len()) }
 func (c call) number(i int) float64  { return math.Abs(float64(c.args[i].Int())) }
 func (c call) entries(i int) float64 { return c.sizes[i] / wordSize }
 
+// plainName is a function's name without "must", which changes only how it fails.
+func plainName(name string) string {
+	if rest, ok := strings.CutPrefix(name, "must"); ok {
+		return strings.ToLower(rest[:1]) + rest[1:]
+	}
+	return name
+}
+
+// collects reports whether a function adds to, or looks up in, its first argument without going into its values.
+// A loop over devices may call one for each, and weighing the collection every time would cost their square.
+func collects(name string) bool {
+	return slices.Contains([]string{"append", "push", "prepend", "set", "get", "hasKey"}, name)
+}
+
 // cost bounds the bytes or work of the functions that can take far more than their arguments' size.
 // It is paid before the call, for by the time that their result is weighed the harm would be done.
 func (c call) cost(name string) float64 {
-	if rest, ok := strings.CutPrefix(name, "must"); ok {
-		name = strings.ToLower(rest[:1]) + rest[1:]
-	}
 	switch name {
+	case "append", "push", "prepend":
+		if list := c.args[0].Elem(); list.Kind() == reflect.Slice {
+			return float64(list.Len()) * 3
+		}
 	case "until", "randAlpha", "randAlphaNum", "randAscii", "randNumeric", "randBytes":
 		return c.number(0) * wordSize
 	case "untilStep":
@@ -90,28 +107,16 @@ func seqCost(args []int) float64 {
 }
 
 // patternCost is that of compiling a pattern and searching a text once.
-func patternCost(pattern string, text float64) float64 {
-	if len(pattern) > 4<<10 {
+func patternCost(re string, text float64) float64 {
+	if len(re) > 4<<10 {
 		return math.Inf(1)
 	}
-	parsed, err := syntax.Parse(pattern, syntax.Perl)
-	if err != nil {
-		return 0
-	}
-	return instructions(parsed) * (text + 4*wordSize)
+	return float64(pattern.Size(re)) * (text + 4*wordSize)
 }
 
 // repeatedPatternCost allows for a search from each match to the end of the text.
-func repeatedPatternCost(pattern string, text float64) float64 {
-	return patternCost(pattern, text) * (1 + text/256)
-}
-
-func instructions(re *syntax.Regexp) float64 {
-	n := float64(1 + len(re.Rune))
-	for _, sub := range re.Sub {
-		n += instructions(sub)
-	}
-	return n * float64(max(1, re.Min, re.Max))
+func repeatedPatternCost(re string, text float64) float64 {
+	return patternCost(re, text) * (1 + text/256)
 }
 
 var verb = regexp.MustCompile(`%[^a-zA-Z%]*`)
