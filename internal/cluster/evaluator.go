@@ -4,6 +4,8 @@ import (
 	"errors"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"earmark.dev/earmark/internal/brake"
 	"earmark.dev/earmark/internal/decide"
 	"earmark.dev/earmark/internal/ledger"
@@ -44,9 +46,11 @@ func (s *Store) BrakeHistory(now time.Time) *brake.History {
 func (s *Store) NewEvaluator(rules *Rules, history *brake.History, now time.Time) *Evaluator {
 	e := s.NewSweep(rules, history)
 	if e.decider.CanDisrupt(rules.Rules) {
-		for _, node := range s.Nodes() {
-			_, _, _ = e.decide(node.Name, now, func(brake.Demand) bool { return false }) // The real pass reports errors.
-		}
+		// The real pass reports errors.
+		EachNode(s.Names(labels.Everything()), nil, func(name string) error {
+			_, _, err := e.decide(name, now, func(brake.Demand) bool { return false })
+			return err
+		})
 	}
 	return e
 }

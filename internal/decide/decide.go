@@ -106,11 +106,9 @@ type pass struct {
 	others  nodeplan.Ownership
 	memory  ledger.Memory
 	reports reports
-	offers  map[nodeplan.Key]offer
-	// order lists the offered keys as they first came.
-	order  []nodeplan.Key
-	doubts doubts
-	out    Decision
+	offers  offers
+	doubts  doubts
+	out     Decision
 }
 
 func (d *Decider) begin(in Input) (*pass, error) {
@@ -141,8 +139,8 @@ func (d *Decider) Decide(in Input) (Decision, error) {
 	if err != nil {
 		return Decision{}, err
 	}
-	p.offers = make(map[nodeplan.Key]offer, max(len(p.before.Owned), 64))
-	p.out.Sources = map[nodeplan.Key][]ledger.Source{}
+	p.offers = newOffers(max(len(p.before.Owned)+4, 64))
+	p.out.Sources = make(map[nodeplan.Key][]ledger.Source, len(p.before.Sources))
 	p.out.Desired.Owned = p.releasable()
 
 	p.offerReports()

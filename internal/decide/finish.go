@@ -90,14 +90,21 @@ func (p *pass) entries(owned nodeplan.Ownership) []nodeplan.Entry {
 		if sources == nil {
 			continue
 		}
-		l.Sources[key] = slices.Compact(slices.Sorted(slices.Values(sources)))
+		if l.Sources[key] = sources; len(sources) > 1 {
+			l.Sources[key] = slices.Compact(slices.Sorted(slices.Values(sources)))
+		}
 		for _, source := range sources {
 			if origin, _ := source.Split(); origin.IsRule() {
 				p.useCRD(origin)
 			}
 		}
 	}
-	taints := slices.DeleteFunc(slices.Clone(p.order), func(k nodeplan.Key) bool { return k.Kind != nodeplan.Taint })
+	var taints []nodeplan.Key
+	for o := range p.offers.all() {
+		if o.key.Kind == nodeplan.Taint {
+			taints = append(taints, o.key)
+		}
+	}
 	render := func(keep func(time.Time) bool) []nodeplan.Entry {
 		l.Memory = p.memory
 		l.Disrupted, l.Stripped = stamps(p.before.Disrupted, p.memory.Disrupted, keep), stamps(p.before.Stripped, p.memory.Stripped, keep)

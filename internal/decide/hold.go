@@ -59,8 +59,8 @@ func (p *pass) holdDoubted() {
 		if len(found) == 0 {
 			continue
 		}
-		o, offered := p.offers[key]
-		agrees := offered && !o.void && p.carries(key, o.value)
+		o := p.offers.on(key)
+		agrees := o != nil && !o.void && p.carries(key, o.value)
 		if agrees {
 			// A source that gives the very value has been seen, so the key is NFD's no longer.
 			found = slices.DeleteFunc(found, func(d doubt) bool { return d.source == ledger.Adopted })
@@ -72,7 +72,7 @@ func (p *pass) holdDoubted() {
 			continue
 		}
 		top := slices.MaxFunc(found, func(a, b doubt) int { return cmp.Compare(a.rank, b.rank) })
-		if _, bad := p.doubts.values[key]; bad || !offered || top.rank > o.rank {
+		if _, bad := p.doubts.values[key]; bad || o == nil || top.rank > o.rank {
 			p.hold(key, top.source, top.reason)
 		}
 	}
@@ -81,9 +81,8 @@ func (p *pass) holdDoubted() {
 func (p *pass) hold(key nodeplan.Key, source ledger.Source, reason string) {
 	p.out.Held = append(p.out.Held, Note{Key: key, Source: source, Reason: reason})
 	p.out.Desired.Keep = append(p.out.Desired.Keep, key)
-	if o, offered := p.offers[key]; offered {
+	if o := p.offers.on(key); o != nil {
 		o.void = true
-		p.offers[key] = o
 	}
 }
 

@@ -49,6 +49,19 @@ func (p *pass) addNodeFacts() {
 // labelsWithoutRules includes what NodeFeatures give in this pass, so that a selector on a built-in label needs no second write.
 func (p *pass) labelsWithoutRules() map[string]string {
 	labels := p.withoutOurs(nodeplan.Label, p.in.Node.Labels)
+	if r := &p.reports; r.own == nil || len(r.own.Unreadable)+len(r.vendors) > 0 {
+		p.addHeldLabels(labels)
+	}
+	for o := range p.offers.all() {
+		if p.policy.Allows(o.key) == nil {
+			labels[o.key.Name] = o.value.Text
+		}
+	}
+	return labels
+}
+
+// addHeldLabels adds what NodeFeatures gave, and cannot tell now.
+func (p *pass) addHeldLabels(labels map[string]string) {
 	for key := range p.before.Owned {
 		value, present := p.in.Node.Labels[key.Name]
 		if key.Kind != nodeplan.Label || !present {
@@ -64,12 +77,6 @@ func (p *pass) labelsWithoutRules() map[string]string {
 			labels[key.Name] = value
 		}
 	}
-	for key, o := range p.offers {
-		if p.policy.Allows(key) == nil {
-			labels[key.Name] = o.value.Text
-		}
-	}
-	return labels
 }
 
 // withoutOurs takes out the keys that any instance owns, and shows a value that one of them displaced.

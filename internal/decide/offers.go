@@ -6,7 +6,6 @@ import (
 	"iter"
 	"maps"
 	"math"
-	"slices"
 	"strings"
 
 	"earmark.dev/earmark/internal/ledger"
@@ -27,6 +26,7 @@ const (
 
 // offer is the winning word on a key.
 type offer struct {
+	key    nodeplan.Key
 	value  nodeplan.Value
 	source ledger.Source
 	rank   int
@@ -34,21 +34,50 @@ type offer struct {
 	beaten []ledger.Source
 	// void is set if the winner's value cannot be written. The key does not fall back to another source.
 	void bool
+	// forbidden is set if the policy does not allow the key, which then counts as not offered.
+	forbidden bool
+}
+
+// offers has the keys in the order in which they first came.
+type offers struct {
+	list  []offer
+	index map[nodeplan.Key]int
+}
+
+func newOffers(room int) offers {
+	return offers{make([]offer, 0, room), make(map[nodeplan.Key]int, room)}
+}
+
+// on returns nil for a key that is not offered.
+func (s *offers) on(key nodeplan.Key) *offer {
+	if i, ok := s.index[key]; ok && !s.list[i].forbidden {
+		return &s.list[i]
+	}
+	return nil
+}
+
+func (s *offers) all() iter.Seq[*offer] {
+	return func(yield func(*offer) bool) {
+		for i := range s.list {
+			if o := &s.list[i]; !o.forbidden && !yield(o) {
+				return
+			}
+		}
+	}
 }
 
 func (p *pass) offer(key nodeplan.Key, value nodeplan.Value, source ledger.Source, rank int) {
-	next := offer{value: value, source: source, rank: rank}
-	old, contested := p.offers[key]
-	switch {
-	case !contested:
-		p.order = append(p.order, key)
+	next := offer{key: key, value: value, source: source, rank: rank}
+	switch old := p.offers.on(key); {
+	case old == nil:
+		p.offers.index[key] = len(p.offers.list)
+		p.offers.list = append(p.offers.list, next)
 	case old.rank > rank:
-		next = old
-		next.beaten = append(old.beaten, source)
+		old.beaten = append(old.beaten, source)
 	default:
 		next.beaten = append(old.beaten, old.source)
+		*old = next
 	}
-	p.offers[key] = next
 }
 
 // qualified yields the keys of one map. If it has a name both bare and with the default domain, the latter wins.
@@ -93,44 +122,41 @@ func (p *pass) labelSource(o *report.Object, written string) ledger.Source {
 
 // settleValues resolves each winner's @ value and checks it. A key whose value is bad or unknown keeps its last good one.
 func (p *pass) settleValues() {
-	for _, key := range p.order {
-		o := p.offers[key]
+	for o := range p.offers.all() {
+		key := o.key
 		if err := p.policy.Allows(key); err != nil {
 			p.skip(key, o.source, err)
-			delete(p.offers, key)
+			o.forbidden = true
 			continue
 		}
 		if (key.Kind == nodeplan.Label || key.Kind == nodeplan.Resource) && strings.HasPrefix(o.value.Text, "@") {
 			resolved, found, unknown := p.out.Result.Resolve(o.value.Text)
 			switch {
 			case unknown != nil:
-				p.void(key, o, Note{Reason: unknown.Text, Fault: unknown.Error})
+				p.void(o, Note{Reason: unknown.Text, Fault: unknown.Error})
 				continue
 			case !found:
 				p.skip(key, o.source, fmt.Errorf("%w because the node has no %s", policy.ErrFiltered, o.value.Text))
 				o.void = true
-				p.offers[key] = o
 				continue
 			}
 			o.value.Text = resolved
-			p.offers[key] = o
 		}
 		// What is on the Node has passed the API server's checks, which spares the regexps in a steady state.
 		if key.Kind == nodeplan.Label && p.carries(key, o.value) {
 			continue
 		}
 		if err := errors.Join(p.policy.CheckName(key), policy.CheckValue(key, o.value.Text)); err != nil {
-			p.void(key, o, Note{Reason: strings.ReplaceAll(err.Error(), "\n", "; "), Fault: true})
+			p.void(o, Note{Reason: strings.ReplaceAll(err.Error(), "\n", "; "), Fault: true})
 		}
 	}
-	p.order = slices.DeleteFunc(p.order, func(key nodeplan.Key) bool { _, ok := p.offers[key]; return !ok })
 }
 
-func (p *pass) void(key nodeplan.Key, o offer, note Note) {
+func (p *pass) void(o *offer, note Note) {
+	key := o.key
 	note.Key, note.Source = key, o.source
 	p.out.Skipped = append(p.out.Skipped, note)
 	o.void = true
-	p.offers[key] = o
 	p.doubts.values = with(p.doubts.values, key, doubt{source: o.source, rank: rankAlarm, reason: fmt.Sprintf("%s: %s: %s", o.source.Describe(), key, note.Reason)})
 }
 

@@ -165,13 +165,7 @@ func (p *pass) merge(o *report.Object, own bool, features feature.Map, missing [
 		}
 		p.rememberVendor(vendorSource(o), ledger.Vendor{Features: names})
 	}
-	if r.view.Sets == nil {
-		r.view.Sets = features
-		return
-	}
-	for name, set := range features {
-		r.view.Sets.Add(name, set)
-	}
+	r.view.Sets = r.view.Sets.Merge(features)
 }
 
 // awaitVendors keeps a vendor whose object has gone in doubt until its grace is over.

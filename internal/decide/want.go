@@ -24,14 +24,14 @@ const (
 // want turns the offers that stand into wants, less what must wait.
 func (p *pass) want() {
 	d := &p.out.Desired
-	d.Wants = make([]nodeplan.Want, 0, len(p.order))
-	for _, key := range p.order {
-		o := p.offers[key]
-		p.credit(key, o)
+	d.Wants = make([]nodeplan.Want, 0, len(p.offers.list))
+	for o := range p.offers.all() {
+		key := o.key
+		p.credit(o)
 		if o.void {
 			continue
 		}
-		if why := p.mustWait(key, o); why != "" {
+		if why := p.mustWait(o); why != "" {
 			p.out.Skipped = append(p.out.Skipped, Note{Key: key, Source: o.source, Reason: why})
 			if key.Kind == nodeplan.Taint {
 				d.Keep = append(d.Keep, key)
@@ -44,14 +44,14 @@ func (p *pass) want() {
 }
 
 // credit adds an offer's sources to those in doubt, the winner last.
-func (p *pass) credit(key nodeplan.Key, o offer) {
-	doubted := p.out.Sources[key]
+func (p *pass) credit(o *offer) {
+	doubted := p.out.Sources[o.key]
 	if o.source == ledger.Builtin && len(o.beaten)+len(doubted) == 0 {
 		return
 	}
 	others := slices.DeleteFunc(slices.Concat(doubted, o.beaten), func(s ledger.Source) bool { return s == o.source })
 	slices.Sort(others)
-	p.out.Sources[key] = append(slices.Compact(others), o.source)
+	p.out.Sources[o.key] = append(slices.Compact(others), o.source)
 }
 
 func (p *pass) adopts(key nodeplan.Key) bool {
@@ -72,7 +72,8 @@ func disruptive(key nodeplan.Key) bool {
 }
 
 // mustWait says why a disruption is not made yet, or is "".
-func (p *pass) mustWait(key nodeplan.Key, o offer) string {
+func (p *pass) mustWait(o *offer) string {
+	key := o.key
 	if !disruptive(key) || o.rank == rankAllClear || p.carries(key, o.value) {
 		return ""
 	}
@@ -125,7 +126,7 @@ func (p *pass) brakeRemovals() {
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(p.out.Desired.Owned), nodeplan.Key.Compare) {
 		_, present := p.in.Node.Labels[key.Name]
-		if o, offered := p.offers[key]; key.Kind != nodeplan.Label || !present || offered && !o.void || slices.Contains(p.out.Desired.Keep, key) {
+		if o := p.offers.on(key); key.Kind != nodeplan.Label || !present || o != nil && !o.void || slices.Contains(p.out.Desired.Keep, key) {
 			continue
 		}
 		source := p.before.SourcesOf(key)[0]

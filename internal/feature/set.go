@@ -39,9 +39,10 @@ func Flags(names ...string) *Set {
 }
 
 // Attributes returns a set of named values.
-func Attributes(values map[string]string) *Set {
-	return &Set{kinds: KindAttributes, attributes: NewPairs(values)}
-}
+func Attributes(values map[string]string) *Set { return NewPairs(values).AsSet() }
+
+// AsSet returns the set that has these attributes.
+func (p Pairs) AsSet() *Set { return &Set{kinds: KindAttributes, attributes: p} }
 
 // Instances returns a list of devices, in the order given.
 func Instances(devices ...map[string]string) *Set {

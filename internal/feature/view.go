@@ -12,6 +12,17 @@ func (m Map) Add(name string, s *Set) {
 	}
 }
 
+// Merge adds all of later to m, and returns the result. Both are the callee's to keep and change.
+func (m Map) Merge(later Map) Map {
+	if m == nil {
+		return later
+	}
+	for name, set := range later {
+		m.Add(name, set)
+	}
+	return m
+}
+
 // Equal reports whether both hold the same features.
 func (m Map) Equal(o Map) bool { return maps.EqualFunc(m, o, (*Set).Equal) }
 

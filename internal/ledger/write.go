@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -17,7 +16,7 @@ import (
 // held is the text for people, or "".
 func (n Names) Entries(l Ledger, taintOrder []nodeplan.Key, held string) []nodeplan.Entry {
 	r := record{Version: formatVersion, From: map[Source][]string{}, Displaced: map[string][3]string{}, Memory: l.Memory}
-	var names [nodeplan.Condition][]string
+	names := [nodeplan.Condition][]string{nodeplan.Label: make([]string, 0, len(l.Owned))}
 	var taints []nodeplan.Key
 	for key, claim := range l.Owned {
 		switch key.Kind {
@@ -36,7 +35,10 @@ func (n Names) Entries(l Ledger, taintOrder []nodeplan.Key, held string) []nodep
 			r.Displaced[keyText(key)] = [3]string{was.Text, was.Reason, was.Message}
 		}
 	}
-	for _, list := range slices.Concat(names[:], slices.Collect(maps.Values(r.From))) {
+	for _, list := range r.From {
+		slices.Sort(list)
+	}
+	for _, list := range names {
 		slices.Sort(list)
 	}
 	slices.SortFunc(taints, func(a, b nodeplan.Key) int {

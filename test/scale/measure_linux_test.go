@@ -2,22 +2,13 @@ package scale
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
-	"net/http"
-	"os"
-	"path/filepath"
 	"strconv"
-	"testing"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"earmark.dev/earmark/internal/cluster"
-	"earmark.dev/earmark/internal/policy"
 	"earmark.dev/earmark/internal/testenv"
 	"earmark.dev/earmark/test/scale/fleet"
 	"earmark.dev/earmark/test/scale/results"
@@ -67,6 +58,9 @@ func (r *run) measure(s *site, scenario results.Scenario, c controller) {
 		t.joinDuringChange()
 	}
 	t.stop()
+	if scenario == results.Workers {
+		t.figures[results.DeliveryMillis] = millis(s.delivery())
+	}
 	// The API server's peak would be that of the scenario before.
 	if s.loaded != nil && !s.serverSpared {
 		t.figures[results.ServerMiB], s.loaded = peak(s.b, s.APIServer), nil
@@ -134,6 +128,7 @@ func (t *trial) changeOneNode() {
 
 func (t *trial) addRule() {
 	rule := testenv.Decode(t.b, fleet.GPURule(newRule))[0]
+	t.quiet(t.process)
 	writes, revision := t.writes("nodes"), rig.Revision(t.b, t.etcd)
 	t.quiet(t.process)
 	start := time.Now()
@@ -159,6 +154,8 @@ func (t *trial) restart() {
 	written := func() float64 {
 		return t.writes("nodes", "nodefeatures", "featuresets", "nodefeaturerules", "noderules", "events")
 	}
+	// The API server counts a request only some time after etcd has stored it.
+	t.quiet(nil)
 	writes := written()
 	t.quiet(nil)
 	start := time.Now()
@@ -208,68 +205,4 @@ func (t *trial) joinDuringChange() {
 	t.publisher.join(t.size, pod)
 	t.figures[results.JoinMillis] = millis(t.nodes.await(t.b, []string{name}, having(fleet.RulesLabel)).Sub(start))
 	t.figures[results.JoinPendingNodes] = float64(pending())
-}
-
-// floor sends the patches that Earmark sent, as many at a time, to a control plane that has only the Nodes.
-func (r *run) floor(b *testing.B, scenario results.Scenario, size int) {
-	labelled, ok := r.earmark[size]
-	if !ok {
-		b.Fatalf("floor:%d repeats the patches of earmark:%[1]d, which must come before it", size)
-	}
-	s := r.newSite(b, r.start(b, nil), size, fleet.Options{})
-	rig.Each(b, size, loaders, s.register)
-	s.nodes.await(b, s.names(everyNode), func(n seenNode) bool { return n.revision > 0 })
-	patches := make([][]byte, size)
-	for i := range patches {
-		before, after := s.fleet.Node(i), labelled.nodes[fleet.Name(i)]
-		meta := metav1.ObjectMeta{ResourceVersion: strconv.FormatInt(s.nodes.get(before.Name).revision, 10), Labels: after.labels.Map(), Annotations: after.annotations.Map()}
-		maps.DeleteFunc(meta.Labels, func(name, _ string) bool { return before.Labels[name] != "" })
-		maps.DeleteFunc(meta.Annotations, func(name, _ string) bool { return before.Annotations[name] != "" })
-		var err error
-		patches[i], err = json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: meta})
-		testenv.Must(b, err)
-	}
-	clients, err := cluster.NewClients(s.As(b, "controller").Config)
-	testenv.Must(b, err)
-	s.quiet(nil)
-	server, start := cpu(b, s.APIServer), time.Now()
-	rig.Each(b, size, policy.DefaultConfig().Parallelism, func(i int) {
-		request := clients.Core.RESTClient().Patch(types.MergePatchType).Resource("nodes").Name(fleet.Name(i)).Param("fieldValidation", metav1.FieldValidationIgnore)
-		testenv.Must(b, request.Body(patches[i]).Do(context.Background()).Error())
-	})
-	r.save(b, results.Result{Scenario: scenario, Nodes: size, Setting: s.setting, Figures: figures{
-		results.LabelledSeconds: s.nodes.await(b, s.names(everyNode), having(fleet.RulesLabel)).Sub(start).Seconds(),
-		results.ServerCPU:       (cpu(b, s.APIServer) - server).Seconds(),
-	}})
-}
-
-// profile records Earmark's CPU from its start, if asked to. The returned function waits for that, and adds the heap.
-func (r *run) profile(t *trial, scenario results.Scenario) (finish func()) {
-	if r.profiles == "" || t.address == "" {
-		return func() {}
-	}
-	fetch := func(name, query string) {
-		testenv.Eventually(t.b, func() error {
-			answer, err := http.Get("http://" + t.address + "/debug/pprof/" + name + query)
-			if err != nil {
-				return err
-			}
-			defer answer.Body.Close()
-			body, err := io.ReadAll(answer.Body)
-			if err != nil {
-				return err
-			}
-			return os.WriteFile(filepath.Join(r.profiles, fmt.Sprintf("%s-%d-%s.prof", scenario, t.size, name)), body, 0o644)
-		})
-	}
-	testenv.Must(t.b, os.MkdirAll(r.profiles, 0o755))
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		fetch("profile", "?seconds="+strconv.Itoa(5+t.size/50))
-	}()
-	return func() {
-		<-done
-		fetch("heap", "?gc=1")
-	}
 }

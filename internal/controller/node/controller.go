@@ -25,6 +25,14 @@ import (
 // FieldManager signs the controller's writes.
 const FieldManager = "earmark-controller"
 
+// The queue's priorities. A node that joins does not wait for the fleet, nor does one that a new rule
+// matches wait for those that it leaves alone.
+const (
+	single = -iota
+	bulk
+	routine
+)
+
 // Controller evaluates a node whenever something that bears on it changes.
 type Controller struct {
 	store   *cluster.Store
@@ -79,8 +87,12 @@ func (c *Controller) Run(ctx context.Context) {
 
 	rulesChanged, podsChanged := c.store.Signal(cluster.RulesChanged), c.store.Signal(cluster.PodsChanged, cluster.WorkloadsChanged)
 	c.store.Subscribe(func(change cluster.Change) {
-		if change.Node != "" {
-			c.enqueue(change.Bulk, change.Node)
+		switch {
+		case change.Node == "":
+		case change.Bulk:
+			c.enqueue(bulk, change.Node)
+		default:
+			c.enqueue(single, change.Node)
 		}
 	})
 	history := c.store.BrakeHistory(time.Now())
@@ -100,11 +112,11 @@ func (c *Controller) Run(ctx context.Context) {
 		case <-resync:
 			c.sweep()
 		case <-podsChanged:
-			c.enqueue(true, c.nodesIn(c.withheld)...)
+			c.enqueue(bulk, c.nodesIn(c.withheld)...)
 		case now := <-second:
 			v := c.current.Load()
 			// A pod may have changed between a decision and its node being listed as withheld.
-			c.enqueue(true, append(v.Released(now), c.nodesIn(c.withheld)...)...)
+			c.enqueue(bulk, append(v.Released(now), c.nodesIn(c.withheld)...)...)
 			c.metrics.observe(v.tally.Summary(), len(c.nodesIn(c.contested)))
 		}
 	}
@@ -113,7 +125,11 @@ func (c *Controller) Run(ctx context.Context) {
 // adopt moves to the latest rules. Single nodes go on under the old ones while the new are tried on the fleet.
 func (c *Controller) adopt(history *brake.History) {
 	evaluator := c.store.NewEvaluator(c.store.Rules(), history, time.Now())
-	c.current.Store(&version{evaluator, rulestatus.NewTally(evaluator, c.store.Fleet)})
+	if old := c.current.Swap(&version{evaluator, rulestatus.NewTally(evaluator, c.store.Fleet)}); old != nil {
+		for node := range c.store.Reach(old.Rules, evaluator.Rules, time.Now()) {
+			c.enqueue(bulk, node)
+		}
+	}
 	c.sweep()
 }
 
@@ -123,19 +139,13 @@ func (c *Controller) sweep() {
 	for i, n := range nodes {
 		names[i] = n.Name
 	}
-	c.enqueue(true, names...)
+	c.enqueue(routine, names...)
 }
 
-// enqueue puts work in bulk behind single changes, so that a node that joins does not wait for the fleet.
-func (c *Controller) enqueue(bulk bool, nodes ...string) {
-	if len(nodes) == 0 {
-		return
+func (c *Controller) enqueue(priority int, nodes ...string) {
+	if len(nodes) > 0 {
+		c.queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, nodes...)
 	}
-	priority := 0
-	if bulk {
-		priority = -1
-	}
-	c.queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, nodes...)
 }
 
 func (c *Controller) nodesIn(set map[string]bool) []string {

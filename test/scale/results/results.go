@@ -53,6 +53,7 @@ const (
 	RuleWrites        Figure = "ruleWrites"
 	RuleStrayNodes    Figure = "ruleStrayNodes"
 	ChangeMillis      Figure = "changeMilliseconds"
+	DeliveryMillis    Figure = "deliveryMilliseconds"
 	RestartSeconds    Figure = "restartSeconds"
 	RestartWrites     Figure = "restartOtherWrites"
 	JoinMillis        Figure = "joinMilliseconds"

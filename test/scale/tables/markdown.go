@@ -26,6 +26,7 @@ func fleetRows() []row {
 		{"Restart to a waiting change applied, s", results.RestartSeconds, 10, 1},
 		{"API server peak memory, MiB", results.ServerMiB, 5, 0},
 		{title: "Controller memory that is its program file, MiB", figure: results.MappedMiB},
+		{title: "A changed NodeFeature to a bare watch, ms", figure: results.DeliveryMillis},
 		{title: "API server CPU, start to all labelled, s", figure: results.ServerCPU},
 		{title: "Bytes of a labelled Node", figure: results.NodeBytes},
 		{title: "Node writes, start to all labelled", figure: results.LabelledWrites},
@@ -67,7 +68,9 @@ func (d data) markdown() string {
 		d.table(&out, nodes, fleetRows(), results.CEL, results.Unshared, results.NFDLean)
 		if seconds, ok := d.figure(results.Floor, nodes, results.LabelledSeconds); ok {
 			server, _ := d.figure(results.Floor, nodes, results.ServerCPU)
-			fmt.Fprintf(&out, "A bare client needs %s s, and %s s of the API server's CPU, for the same patches as Earmark.\n\n", number(seconds), number(server))
+			memory, _ := d.figure(results.Floor, nodes, results.ServerMiB)
+			fmt.Fprintf(&out, "A bare client needs %s s, and %s s of the API server's CPU, for the same patches as Earmark.\n", number(seconds), number(server))
+			fmt.Fprintf(&out, "With those, the Nodes and the pods, but no NodeFeature, the API server peaks at %s MiB.\n\n", number(memory))
 		}
 	}
 	if len(d.sizes(results.Agent)) > 0 {
