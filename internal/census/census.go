@@ -3,13 +3,10 @@ package census
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"earmark.dev/earmark/internal/feature"
-	"earmark.dev/earmark/internal/words"
 )
 
 // Node is a node's name and features.
@@ -115,94 +112,4 @@ func doubt(view feature.View, needed []string) string {
 		}
 	}
 	return ""
-}
-
-// variant is the members that have the same amounts.
-type variant struct {
-	has   amounts
-	nodes []string
-	// odd are the rare variants that go under this one.
-	odd []*variant
-}
-
-// shapes makes a shape of each common variant, and puts each rare one under the common one that it is nearest to.
-func shapes(machine string, members []member) []Shape {
-	all := map[trait]bool{}
-	for _, m := range members {
-		for t := range m.has {
-			all[t] = true
-		}
-	}
-	traits := slices.SortedFunc(maps.Keys(all), trait.compare)
-	distance := func(a, b amounts) (kinds, units int) {
-		for _, t := range traits {
-			if !t.same(a[t], b[t]) {
-				kinds, units = kinds+1, units+max(a[t]-b[t], b[t]-a[t])
-			}
-		}
-		return kinds, units
-	}
-
-	var variants, common []*variant
-	for _, m := range members {
-		i := slices.IndexFunc(variants, func(v *variant) bool {
-			return !slices.ContainsFunc(traits, func(t trait) bool { return !t.same(v.has[t], m.has[t]) })
-		})
-		if i < 0 {
-			i, variants = len(variants), append(variants, &variant{has: m.has})
-		}
-		variants[i].nodes = append(variants[i].nodes, m.name)
-	}
-	slices.SortStableFunc(variants, func(a, b *variant) int { return cmp.Compare(len(b.nodes), len(a.nodes)) })
-	for _, v := range variants {
-		if len(common) > 0 {
-			nearest := slices.MinFunc(common, func(a, b *variant) int {
-				kindsA, unitsA := distance(v.has, a.has)
-				kindsB, unitsB := distance(v.has, b.has)
-				return cmp.Or(cmp.Compare(kindsA, kindsB), cmp.Compare(unitsA, unitsB))
-			})
-			if kinds, _ := distance(v.has, nearest.has); kinds <= mostOddities && rare(len(v.nodes), len(nearest.nodes)) {
-				nearest.odd = append(nearest.odd, v)
-				continue
-			}
-		}
-		common = append(common, v)
-	}
-	shapes := make([]Shape, len(common))
-	for i, v := range common {
-		shapes[i] = v.shape(machine, traits)
-	}
-	return shapes
-}
-
-// mostOddities is in how many ways a node may differ and still be the same build.
-const mostOddities = 4
-
-// rare is one in four at most, or one against two.
-func rare(few, many int) bool { return few*3 <= many || few == 1 && many == 2 }
-
-func (v *variant) shape(machine string, traits []trait) Shape {
-	s := Shape{Machine: machine, Nodes: v.nodes, Hardware: []string{}}
-	for _, odd := range v.odd {
-		s.Nodes = slices.Concat(s.Nodes, odd.nodes)
-	}
-	slices.Sort(s.Nodes)
-	for _, t := range traits {
-		usual := v.has[t]
-		if usual > 0 {
-			s.Hardware = append(s.Hardware, t.withDetail(t.of(usual)))
-		}
-		byAmount := map[int][]string{}
-		for _, odd := range v.odd {
-			if found := odd.has[t]; !t.same(found, usual) {
-				byAmount[found] = append(byAmount[found], odd.nodes...)
-			}
-		}
-		for _, found := range slices.Sorted(maps.Keys(byAmount)) {
-			nodes := slices.Sorted(slices.Values(byAmount[found]))
-			summary := fmt.Sprintf("%d of %d nodes %s %s, not %d", len(nodes), len(s.Nodes), words.Agree(len(nodes), "has", "have"), t.of(found), usual)
-			s.Odd = append(s.Odd, Odd{t.withDetail(summary), t.withDetail(strings.TrimPrefix(t.of(0), "0 ")), found, usual, nodes})
-		}
-	}
-	return s
 }

@@ -81,3 +81,22 @@ func TestCompareCountsInstancesInAnyOrder(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+// BenchmarkTake is a fleet of one model in which nine nodes in ten have disks of a size of their own.
+func BenchmarkTake(b *testing.B) {
+	for _, n := range []int{500, 5000} {
+		nodes := make([]census.Node, n)
+		for i := range nodes {
+			disk := values{"kind": "nvme", "size_gb": fmt.Sprint(i * min(i%10, 1))}
+			nodes[i] = fleet(batch{nodes: 1, gpus: 8, memory: 2015})[0]
+			nodes[i].Name, nodes[i].Features.Sets["storage.disk"] = fmt.Sprintf("n%04d", i), feature.Instances(disk)
+		}
+		b.Run(fmt.Sprint("nodes=", n), func(b *testing.B) {
+			for b.Loop() {
+				if shapes := census.Take(nodes).Shapes; len(shapes) != 1 {
+					b.Fatalf("got %d shapes", len(shapes))
+				}
+			}
+		})
+	}
+}
