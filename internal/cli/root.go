@@ -60,6 +60,9 @@ func New(program string) *cobra.Command {
 		if check := c.Args; check != nil {
 			c.Args = func(c *cobra.Command, args []string) error { return usageError(c, check(c, args)) }
 		}
+		if group == forPeople {
+			guard(c)
+		}
 		root.AddCommand(c)
 	}
 

@@ -2,15 +2,19 @@ package cli_test
 
 import (
 	"bytes"
+	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"earmark.dev/earmark/internal/cli"
+	"earmark.dev/earmark/internal/daemon"
 	"earmark.dev/earmark/internal/testenv/repo"
 )
 
@@ -42,5 +46,28 @@ func TestTheManualShowsRealOutput(t *testing.T) {
 				t.Errorf("docs/commands.md does not show %s of %s", name, script)
 			}
 		}
+	}
+}
+
+func TestErrorsStayText(t *testing.T) {
+	c := cli.New("earmark")
+	c.SetIn(strings.NewReader(strings.Repeat("---\n"+`attributes: {system.name: {elements: {nodename: "\e[2J"}}}`+"\n", 2)))
+	c.SetArgs([]string{"fleet", "--features", "-"})
+	if err := c.Execute(); daemon.ExitCode(err) != 1 || !strings.Contains(err.Error(), `the node \x1b[2J;`) {
+		t.Errorf("got %q", err)
+	}
+}
+
+func TestAnInterruptEndsACommandThatWaitsForInput(t *testing.T) {
+	in, keyboard := io.Pipe()
+	defer keyboard.Close()
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	c := cli.New("earmark")
+	c.SetIn(in)
+	c.SetOut(io.Discard)
+	c.SetArgs([]string{"validate", "-f", "-"})
+	if err := c.ExecuteContext(ctx); err == nil || err.Error() != "interrupted" {
+		t.Errorf("got %v", err)
 	}
 }

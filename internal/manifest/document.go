@@ -98,18 +98,24 @@ func (f *Files) object(doc yamlfile.Value, h header) {
 		f.dropEmptyValues(rules, r.Spec.Rules)
 	}
 	f.checkScalars(o.Spec)
-	if i := slices.IndexFunc(f.Rules, r.sameObject); i >= 0 {
+	if i, taken := f.latest[r.identity()]; taken {
 		earlier := f.Rules[i].Document
 		f.note(At(doc, "metadata.name", "applying this replaces the %s of the same name at %s:%d", r.Kind, earlier.File, earlier.Line).AsWarning())
 	}
-	f.Rules = append(f.Rules, r)
+	f.latest[r.identity()], f.Rules = len(f.Rules), append(f.Rules, r)
 }
 
 // hintNodeRule explains the unknown keys that a NodeRule would take.
 func hintNodeRule(findings []Finding, spec yamlfile.Value) []Finding {
-	asNodeRule := Decode(spec, &v1alpha1.NodeRuleSpec{})
+	if len(findings) == 0 {
+		return nil
+	}
+	wrongAnyway := map[yamlfile.Position]bool{}
+	for _, finding := range Decode(spec, &v1alpha1.NodeRuleSpec{}) {
+		wrongAnyway[finding.Position] = true
+	}
 	for i, finding := range findings {
-		if !slices.ContainsFunc(asNodeRule, func(o Finding) bool { return o.Position == finding.Position }) {
+		if !wrongAnyway[finding.Position] {
 			findings[i].Message = "only a NodeRule (" + v1alpha1.Group + "/v1alpha1) has this field"
 		}
 	}
@@ -132,7 +138,10 @@ func (f *Files) checkVersion(doc yamlfile.Value, h header) {
 
 func (f *Files) nodeFeature(doc yamlfile.Value, o object) {
 	features := Features{
-		Node: o.Metadata.Labels[nfd.NodeFeatureObjNodeNameLabel], Object: nfdapi.NodeFeature{ObjectMeta: o.Metadata}, Document: doc,
+		Node: o.Metadata.Labels[nfd.NodeFeatureObjNodeNameLabel], Object: nfdapi.NodeFeature{ObjectMeta: o.Metadata}, Position: doc.Position,
+	}
+	if labels, ok := o.Spec.Find("labels"); ok {
+		features.Labels = labels
 	}
 	f.note(Decode(o.Spec, &features.Object.Spec)...)
 	if features.Node == "" {
@@ -149,7 +158,7 @@ func isDump(doc yamlfile.Value) bool {
 }
 
 func (f *Files) dump(doc yamlfile.Value) {
-	d := Features{Dump: true, Document: doc}
+	d := Features{Position: doc.Position}
 	f.note(Decode(doc, &d.Object.Spec.Features)...)
 	d.Node = cmp.Or(d.Object.Spec.Features.Attributes["system.name"].Elements["nodename"],
 		strings.TrimSuffix(filepath.Base(doc.File), filepath.Ext(doc.File)))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"earmark.dev/earmark/internal/printable"
 	"earmark.dev/earmark/internal/yamlfile"
 )
 
@@ -14,7 +15,7 @@ type Finding struct {
 	Warning bool
 }
 
-func (f Finding) String() string { return f.Position.String() + ": " + f.Message }
+func (f Finding) String() string { return printable.Line(f.Position.String() + ": " + f.Message) }
 
 // AsWarning returns the finding as a warning.
 func (f Finding) AsWarning() Finding {

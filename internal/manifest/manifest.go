@@ -25,13 +25,16 @@ const StdinName = "<stdin>"
 type Files struct {
 	// Names are the files that were read.
 	Names []string
-	// Content is each file as it was read.
+	// Content is each file that has Others, as it was read.
 	Content  map[string][]byte
 	Rules    []Rules
 	Features []Features
 	// Others are the documents of any other kind, or of none.
 	Others   []yamlfile.Value
 	Findings []Finding
+
+	// latest is the index in Rules of the last object of each identity.
+	latest map[identity]int
 }
 
 // Rules is a NodeFeatureRule, a NodeRule or a NodeFeatureGroup.
@@ -46,10 +49,11 @@ type Rules struct {
 // Features is a NodeFeature, or a feature dump in the form of one.
 type Features struct {
 	// Node is the node's name. A dump that has none takes its file's.
-	Node     string
-	Object   nfdapi.NodeFeature
-	Dump     bool
-	Document yamlfile.Value
+	Node   string
+	Object nfdapi.NodeFeature
+	// Position and Labels, which is spec.labels, are all that is kept of the document, as it takes megabytes.
+	Position yamlfile.Position
+	Labels   yamlfile.Value
 }
 
 // Load reads each path: a file, Stdin, or a folder's .yaml, .yml, .json and .conf files, with recursive its
@@ -108,12 +112,16 @@ func (f *Files) read(name string, r io.Reader) error {
 // Add reads the content of one more file.
 func (f *Files) Add(name string, data []byte) {
 	if f.Content == nil {
-		f.Content = map[string][]byte{}
+		f.Content, f.latest = map[string][]byte{}, map[identity]int{}
 	}
-	f.Names, f.Content[name] = append(f.Names, name), data
+	f.Names = append(f.Names, name)
+	others := len(f.Others)
 	docs, err := yamlfile.Parse(name, data)
 	for _, doc := range docs {
 		f.document(doc, header{})
+	}
+	if len(f.Others) > others {
+		f.Content[name] = data
 	}
 	f.Findings = append(f.Findings, FindingsOf(err, yamlfile.Position{File: name})...)
 }
@@ -132,15 +140,20 @@ func (f *Files) Err() error {
 // Applied returns the rules as applying the files in order would leave them: of two with one name, the later.
 func (f *Files) Applied() []Rules {
 	var applied []Rules
-	for _, r := range f.Rules {
-		applied = append(slices.DeleteFunc(applied, r.sameObject), r)
+	for i, r := range f.Rules {
+		if f.latest[r.identity()] == i {
+			applied = append(applied, r)
+		}
 	}
 	return applied
 }
 
-func (r Rules) sameObject(o Rules) bool {
-	return r.Kind == o.Kind && r.Namespace == o.Namespace && r.Name == o.Name
+type identity struct {
+	kind            rule.Kind
+	namespace, name string
 }
+
+func (r Rules) identity() identity { return identity{r.Kind, r.Namespace, r.Name} }
 
 // Locate turns a problem of the compiled object into a finding in its file.
 func (r Rules) Locate(p rule.Problem) Finding {

@@ -14,6 +14,8 @@ import (
 type Program struct {
 	objects []*Object
 	rules   []*Rule
+	// first is the index in rules of each object's first.
+	first map[*Object]int
 	// writers lists, for each key that some rule is known to give, the rules that could put it in rule.matched.
 	writers map[string][]int
 	// openWriters are the rules whose templates could give other keys.
@@ -24,12 +26,12 @@ type Program struct {
 
 // NewProgram orders the objects by name, then by kind.
 func NewProgram(objects ...*Object) *Program {
-	p := &Program{objects: slices.Clone(objects), writers: map[string][]int{}, named: map[*test]func() []string{}}
+	p := &Program{objects: slices.Clone(objects), first: map[*Object]int{}, writers: map[string][]int{}, named: map[*test]func() []string{}}
 	slices.SortStableFunc(p.objects, func(a, b *Object) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	})
 	for _, o := range p.objects {
-		p.rules = append(p.rules, o.Rules...)
+		p.first[o], p.rules = len(p.rules), append(p.rules, o.Rules...)
 	}
 	for i, r := range p.rules {
 		for _, key := range slices.Concat(r.labels.keys, r.vars.keys) {
@@ -61,6 +63,21 @@ func (p *Program) writersOf(key string) []int {
 		return writers
 	}
 	return p.openWriters
+}
+
+// Givers returns the other rules that could give a key of the reader's rule.matched, were it not for their order.
+func (p *Program) Givers(reader *Rule, key string) (earlier, later []*Rule) {
+	at := p.first[reader.Object] + reader.Index
+	for _, i := range p.writersOf(key) {
+		switch r := p.rules[i]; {
+		case r.Object.group() != reader.Object.group() || !r.CouldGive(key):
+		case i < at:
+			earlier = append(earlier, r)
+		case i > at:
+			later = append(later, r)
+		}
+	}
+	return earlier, later
 }
 
 // Objects returns the objects in the order in which they run. The caller must not change the slice.

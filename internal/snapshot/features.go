@@ -49,7 +49,7 @@ func FromFeatures(files *manifest.Files, settings policy.Settings, now time.Time
 			w.Namespace = settings.Namespace
 			s.Cluster.Nodes = append(s.Cluster.Nodes, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: w.Name}})
 		}
-		id, place := w.Namespace+"/"+w.Name, fmt.Sprintf("%s:%d", f.Document.File, f.Document.Line)
+		id, place := w.Namespace+"/"+w.Name, fmt.Sprintf("%s:%d", f.Position.File, f.Position.Line)
 		if earlier, taken := places[id]; taken {
 			return nil, fmt.Errorf("%s and %s both describe the node %s; give one of them", earlier, place, f.Node)
 		}

@@ -2,7 +2,6 @@
 package snapshot
 
 import (
-	stdjson "encoding/json"
 	"fmt"
 	"io"
 	"time"
@@ -16,10 +15,11 @@ import (
 	"earmark.dev/earmark/internal/policy"
 )
 
-// format changes when an earlier release could misread the file.
-const format = "earmark.dev/snapshot/v1"
+// Format changes when an earlier release could misread the file.
+const Format = "earmark.dev/snapshot/v1"
 
-// Snapshot is all that decisions and plans read, at one moment.
+// Snapshot is all that decisions and plans read, at one moment. It is saved with encoding/json, which
+// Kubernetes' types are written for, and which keeps an empty selector.
 type Snapshot struct {
 	Format   string           `json:"format"`
 	Taken    time.Time        `json:"taken"`
@@ -31,20 +31,14 @@ type Snapshot struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
-// Write saves the snapshot. It uses the encoder that Kubernetes' types are written for, which keeps an empty selector.
-func (s Snapshot) Write(out io.Writer) error {
-	s.Format = format
-	return stdjson.NewEncoder(out).Encode(s)
-}
-
-// Read loads what Write saved. name is for messages.
+// Read loads a saved Snapshot. name is for messages.
 func Read(name string, in io.Reader) (*Snapshot, error) {
 	s := &Snapshot{Settings: policy.Settings{Config: policy.DefaultConfig()}}
 	if err := json.UnmarshalRead(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), s); err != nil {
 		return nil, fmt.Errorf("%s is not a whole snapshot, as earmark snapshot writes: %w", name, err)
 	}
-	if s.Format != format {
-		return nil, fmt.Errorf("%s: format is %q, not %q; earmark snapshot writes one, and feature dumps go in --features", name, s.Format, format)
+	if s.Format != Format {
+		return nil, fmt.Errorf("%s: format is %q, not %q; earmark snapshot writes one, and feature dumps go in --features", name, s.Format, Format)
 	}
 	return s, nil
 }

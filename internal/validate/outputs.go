@@ -49,7 +49,7 @@ func (c objectChecker) outputs(r *rule.Rule) {
 
 func (c *checker) nodeFeatureLabels(f manifest.Features) {
 	for name, value := range f.Object.Spec.Labels {
-		c.value(f.Document, rule.KeyPath("spec.labels", name), c.key(nodeplan.Label, name), value)
+		c.value(f.Labels, rule.KeyPath("", name), c.key(nodeplan.Label, name), value)
 	}
 }
 

@@ -15,8 +15,10 @@ import (
 )
 
 func (c objectChecker) featureName(use rule.Use) {
+	if catalog.IsBuiltin(use.Feature) || c.supplied[use.Feature] {
+		return
+	}
 	switch nearest := yamlfile.Nearest(use.Feature, catalog.Names()); {
-	case catalog.IsBuiltin(use.Feature) || c.supplied[use.Feature]:
 	case nearest != "":
 		c.warn(use.Path, "unknown feature %q; did you mean %q?", use.Feature, nearest)
 	case !strings.Contains(use.Feature, "."):
@@ -122,22 +124,14 @@ func trapIn(f catalog.Feature, element string, x nfd.MatchExpression) string {
 
 // order warns of a back-reference to a key that, in these files, only later rules give.
 func (c objectChecker) order(reader *rule.Rule, path, key string) {
-	passed := false
-	for _, object := range c.program.Objects() {
-		if object != reader.Object && (object.Kind == rule.NodeFeatureGroup || reader.Object.Kind == rule.NodeFeatureGroup) {
-			continue
-		}
-		for _, r := range object.Rules {
-			_, isVar := r.Spec.Vars[key]
-			switch {
-			case r == reader:
-				passed = true
-			case !passed && r.CouldGive(key):
-				return
-			case passed && (isVar || slices.Contains(r.LabelKeys(), key)):
-				c.warn(path, "rule %q of %s gives this key, but runs later: objects run in the order of their names", r.Name, object.Name)
-				return
-			}
+	earlier, later := c.program.Givers(reader, key)
+	if len(earlier) > 0 {
+		return
+	}
+	for _, r := range later {
+		if _, isVar := r.Spec.Vars[key]; isVar || slices.Contains(r.LabelKeys(), key) {
+			c.warn(path, "rule %q of %s gives this key, but runs later: objects run in the order of their names", r.Name, r.Object.Name)
+			return
 		}
 	}
 }

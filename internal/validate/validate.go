@@ -49,13 +49,18 @@ type checker struct {
 	Report
 	// supplied holds the features of the NodeFeatures and dumps in the files.
 	supplied map[string]bool
-	program  *rule.Program
+	// broken holds the files with a field that could not be read. A rule there lacks parts that its author did write.
+	broken  map[string]bool
+	program *rule.Program
 }
 
 // Check checks all that was read.
 func Check(files *manifest.Files, options Options) Report {
-	c := &checker{Options: options, supplied: map[string]bool{}}
+	c := &checker{Options: options, supplied: map[string]bool{}, broken: map[string]bool{}}
 	c.Findings, c.Objects = slices.Clone(files.Findings), len(files.Rules)+len(files.Features)
+	for _, f := range files.Findings {
+		c.broken[f.File] = c.broken[f.File] || !f.Warning
+	}
 	for _, f := range files.Features {
 		for name := range feature.FromNFD(f.Object.Spec.Features) {
 			c.supplied[name] = true
@@ -73,8 +78,12 @@ func Check(files *manifest.Files, options Options) Report {
 	for _, doc := range files.Others {
 		c.other(doc, files.Content[doc.File])
 	}
+	order := map[string]int{}
+	for i, name := range slices.Backward(files.Names) {
+		order[name] = i
+	}
 	slices.SortStableFunc(c.Findings, func(a, b manifest.Finding) int {
-		return cmp.Or(slices.Index(files.Names, a.File)-slices.Index(files.Names, b.File), a.Line-b.Line,
+		return cmp.Or(order[a.File]-order[b.File], a.Line-b.Line,
 			strings.Compare(a.Path, b.Path), strings.Compare(a.Message, b.Message))
 	})
 	c.Findings = slices.Compact(c.Findings)
@@ -98,8 +107,6 @@ func (c objectChecker) warn(path, format string, args ...any) {
 }
 
 func (c objectChecker) check() {
-	// After a field that could not be read, a rule lacks parts that its author did write.
-	intact := !slices.ContainsFunc(c.Findings, func(f manifest.Finding) bool { return !f.Warning && f.File == c.file.Document.File })
 	if name := c.file.Name; name != "" && len(validation.IsDNS1123Subdomain(name)) > 0 {
 		c.fail("metadata.name", "%q is not a name of lower-case letters, digits, '-' and '.'", name)
 	}
@@ -119,7 +126,7 @@ func (c objectChecker) check() {
 		}
 		c.terms(r)
 		c.outputs(r)
-		if intact {
+		if !c.broken[c.file.Document.File] {
 			c.purpose(r)
 		}
 	}

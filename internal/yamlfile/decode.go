@@ -32,13 +32,14 @@ type Decoder struct {
 	options  Options
 	warnings []Warning
 	errs     []error
+	layouts  map[reflect.Type]layout
 }
 
 // Decode stores v in what into points to, keeping whatever v does not mention: lists replace, maps merge,
 // and null empties a list, map or pointer. It carries on after a fault, and returns every *Error joined.
 // A field of type Value receives its part of the document undecoded.
 func (v Value) Decode(into any, options Options) ([]Warning, error) {
-	d := Decoder{options: options}
+	d := Decoder{options: options, layouts: map[reflect.Type]layout{}}
 	d.Decode(v, into)
 	slices.SortStableFunc(d.warnings, func(a, b Warning) int { return a.Line - b.Line })
 	return d.warnings, errors.Join(d.errs...)
@@ -195,8 +196,19 @@ func (d *Decoder) mapping(v Value, out reflect.Value) {
 	out.Set(merged)
 }
 
+// layout is a struct's keys, and where the field of each is.
+type layout struct {
+	names   []string
+	indexes [][]int
+}
+
 func (d *Decoder) structure(v Value, out reflect.Value) {
-	names, indexes := structFields(out.Type())
+	l, known := d.layouts[out.Type()]
+	if !known {
+		l.names, l.indexes = structFields(out.Type())
+		d.layouts[out.Type()] = l
+	}
+	names, indexes := l.names, l.indexes
 	used := map[int]Field{}
 	for _, f := range d.Fields(v) {
 		i := slices.Index(names, f.Key)

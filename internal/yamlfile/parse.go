@@ -15,12 +15,15 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Limits on a file. The last two apply with every alias expanded.
+// Limits on a file.
 const (
-	MaxSize   = 32 << 20
-	maxDepth  = 200
-	maxWeight = 4 * MaxSize
-	// nodeWeight is what a value counts towards maxWeight, besides its text.
+	MaxSize  = 32 << 20
+	maxDepth = 200
+	// maxMarks bounds the parser's memory, which is some 200 bytes for each value. Every value needs one of the marks.
+	maxMarks = 3_000_000
+	marks    = ",:-?[{"
+	// maxAliased is what aliases may add, in bytes of text, with nodeWeight for each value.
+	maxAliased = 8 << 20
 	nodeWeight = 32
 )
 
@@ -46,8 +49,15 @@ func Parse(name string, data []byte) ([]Value, error) {
 	if len(data) > MaxSize {
 		return nil, &Error{Position{File: name}, fmt.Errorf("larger than %d MiB", MaxSize>>20)}
 	}
+	found := 0
+	for _, mark := range []byte(marks) {
+		found += bytes.Count(data, []byte{mark})
+	}
+	if found > maxMarks {
+		return nil, &Error{Position{File: name}, fmt.Errorf("has more than %d million values; split it into several files", maxMarks/1_000_000)}
+	}
 	var docs []Value
-	budget := maxWeight
+	budget := maxAliased
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	for {
 		var doc yaml.Node
@@ -57,7 +67,7 @@ func Parse(name string, data []byte) ([]Value, error) {
 			return docs, located(name, err)
 		}
 		root := doc.Content[0]
-		if err := spend(root, 0, &budget); err != nil {
+		if err := spend(root, 0, false, &budget); err != nil {
 			return docs, &Error{Position{File: name, Line: root.Line}, err}
 		}
 		if v := (Value{Position: Position{File: name}}).child(root, "", root.Line); v.Kind() != Null {
@@ -79,18 +89,20 @@ func located(name string, err error) error {
 }
 
 // spend walks a document as decoding would, so that no later walk needs limits of its own.
-func spend(n *yaml.Node, depth int, budget *int) error {
+func spend(n *yaml.Node, depth int, aliased bool, budget *int) error {
 	if depth > maxDepth {
 		return fmt.Errorf("nested more than %d deep, or an anchor contains itself", maxDepth)
 	}
-	if *budget -= nodeWeight + len(n.Value); *budget < 0 {
-		return errors.New("too many values once its aliases are expanded")
+	if aliased {
+		if *budget -= nodeWeight + len(n.Value); *budget < 0 {
+			return fmt.Errorf("its aliases expand to more than %d MiB", maxAliased>>20)
+		}
 	}
 	if n.Alias != nil {
-		return spend(n.Alias, depth+1, budget)
+		return spend(n.Alias, depth+1, true, budget)
 	}
 	for _, child := range n.Content {
-		if err := spend(child, depth+1, budget); err != nil {
+		if err := spend(child, depth+1, aliased, budget); err != nil {
 			return err
 		}
 	}

@@ -74,10 +74,15 @@ func (v Value) Items() []Value {
 		return nil
 	}
 	items := make([]Value, len(v.node.Content))
-	for i, n := range v.node.Content {
-		items[i] = v.child(n, v.Path+"["+strconv.Itoa(i)+"]", n.Line)
+	for i := range items {
+		items[i] = v.item(i)
 	}
 	return items
+}
+
+func (v Value) item(i int) Value {
+	n := v.node.Content[i]
+	return v.child(n, v.Path+"["+strconv.Itoa(i)+"]", n.Line)
 }
 
 // Fields returns the entries of a mapping, with merge keys applied and the last of each duplicate key.
@@ -92,7 +97,7 @@ func (v Value) Find(path string) (Value, bool) {
 	}
 	if text, rest, _ := strings.Cut(strings.TrimPrefix(path, "["), "]"); v.Kind() == List {
 		if i, err := strconv.Atoi(text); err == nil && i >= 0 && i < len(v.node.Content) {
-			return v.Items()[i].Find(rest)
+			return v.item(i).Find(rest)
 		}
 	}
 	// Keys may hold dots, so the longest one that fits is meant.
@@ -124,7 +129,7 @@ func (v Value) describe() string {
 }
 
 func keyPath(parent, key string) string {
-	if key == "" || strings.ContainsAny(key, ".[]\"/ \t\r\n") {
+	if key == "" || strings.ContainsAny(key, `.[]"/ `) || strings.ContainsFunc(key, func(r rune) bool { return !strconv.IsPrint(r) }) {
 		return parent + "[" + strconv.Quote(key) + "]"
 	}
 	if parent == "" {
@@ -138,9 +143,8 @@ func (d *Decoder) Fields(v Value) []Field {
 	if v.Kind() != Mapping {
 		return nil
 	}
-	var fields []Field
 	var merged []Value
-	index := map[string]int{}
+	fields, index := make([]Field, 0, len(v.node.Content)/2), make(map[string]int, len(v.node.Content)/2)
 	for i := 0; i < len(v.node.Content); i += 2 {
 		key, line := resolve(v.node.Content[i]), v.node.Content[i].Line
 		value := v.child(v.node.Content[i+1], keyPath(v.Path, key.Value), line)

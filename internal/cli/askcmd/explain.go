@@ -182,7 +182,8 @@ func drawCandidate(p *view.Page, indent string, c explain.Candidate) {
 		p.Line(view.Plain, indent+"    wanted  ", check.Wanted)
 		p.Line(map[rule.Verdict]view.Style{rule.Match: view.Green, rule.NoMatch: view.Red, rule.Unknown: view.Yellow}[check.Verdict], indent+"    found   ", check.Found)
 		for _, giver := range check.Givers {
-			drawCandidate(p, indent+"    ", giver)
+			// A long chain would run off the page.
+			drawCandidate(p, strings.Repeat(" ", min(len(indent)+4, 32)), giver)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"earmark.dev/earmark/internal/cli/connect"
+	"earmark.dev/earmark/internal/cli/format"
 	"earmark.dev/earmark/internal/snapshot"
 )
 
@@ -28,7 +29,7 @@ Exit codes: 0; 1 if the cluster cannot be read, 2 for a wrong command line.`,
 			if saved.Notes = s.Finish(); err != nil {
 				return err
 			}
-			return saved.Write(c.OutOrStdout())
+			return format.Compact(c.OutOrStdout(), saved)
 		},
 	}
 	source.Add(c)
@@ -47,7 +48,7 @@ func take(c *cobra.Command, s *connect.Session) (saved snapshot.Snapshot, err er
 	if err != nil {
 		return saved, err
 	}
-	saved = snapshot.Snapshot{Taken: s.Now, Settings: s.Settings, Cluster: *contents}
+	saved = snapshot.Snapshot{Format: snapshot.Format, Taken: s.Now, Settings: s.Settings, Cluster: *contents}
 	saved.Pods, err = s.AllPods()
 	return saved, err
 }

@@ -3,7 +3,6 @@ package compatcmd
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,9 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"earmark.dev/earmark/internal/cli/format"
 	"earmark.dev/earmark/internal/compat"
 	"earmark.dev/earmark/internal/daemon"
 	"earmark.dev/earmark/internal/feature"
+	"earmark.dev/earmark/internal/printable"
 	"earmark.dev/earmark/internal/rule"
 )
 
@@ -119,7 +120,7 @@ func (o options) run(ctx context.Context, discover Discover, out io.Writer) erro
 	}
 	results := compat.Check(sets, features)
 	if o.asJSON {
-		err = json.NewEncoder(out).Encode(results)
+		err = format.Compact(out, results)
 	} else {
 		err = printResults(out, results)
 	}
@@ -149,14 +150,14 @@ func printResults(out io.Writer, results []compat.SetResult) error {
 		for _, r := range set.Rules {
 			fmt.Fprintf(w, "  Rule %q: %s\n", r.Name, word[r.Outcome.Verdict])
 			if r.Error != "" {
-				fmt.Fprintf(w, "    %s\n", r.Error)
+				fmt.Fprintf(w, "    %s\n", printable.Line(r.Error))
 			}
 			for _, c := range r.Outcome.Trace {
 				subject := c.Subject()
 				if c.Branch >= 0 {
 					subject = fmt.Sprintf("matchAny[%d]: %s", c.Branch, subject)
 				}
-				fmt.Fprintf(w, "    %s\t%s\twanted %s\tfound %s\n", word[c.Verdict], subject, c.Wanted, c.Found)
+				fmt.Fprintf(w, "    %s\t%s\twanted %s\tfound %s\n", word[c.Verdict], printable.Line(subject), printable.Line(c.Wanted), printable.Line(c.Found))
 			}
 		}
 	}

@@ -150,6 +150,15 @@ func TestAMisspeltArtifactIsRefused(t *testing.T) {
 	}
 }
 
+func TestAnArtifactsTextStaysText(t *testing.T) {
+	s := serve(t, strings.NewReplacer(`"99"`, `"\e[2J"`, "minor:", `"\u202e":`).Replace(artifact))
+	for _, flag := range []string{"", " --output-json"} {
+		if got, _ := run(kernel("6"), "", "--image "+s.image+":v1"+flag); strings.ContainsAny(got, "\x1b\u202e") || !strings.Contains(got, `\u202e`) {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
 func TestLoginAndAFailingReferrersQuery(t *testing.T) {
 	s := serve(t, artifact)
 	login := func(w http.ResponseWriter, r *http.Request) bool {

@@ -14,6 +14,7 @@ import (
 	"earmark.dev/earmark/internal/cli/format"
 	"earmark.dev/earmark/internal/daemon"
 	"earmark.dev/earmark/internal/manifest"
+	"earmark.dev/earmark/internal/printable"
 	"earmark.dev/earmark/internal/rule/cel"
 	"earmark.dev/earmark/internal/validate"
 	"earmark.dev/earmark/internal/words"
@@ -121,7 +122,7 @@ func printText(w io.Writer, r validate.Report, s summary) {
 		if f.Path = ""; path != "" {
 			path += ": "
 		}
-		fmt.Fprintf(w, "%s: %s: %s%s\n", f.Position, s.Findings[i].Severity, path, f.Message)
+		fmt.Fprintln(w, printable.Line(fmt.Sprintf("%s: %s: %s%s", f.Position, s.Findings[i].Severity, path, f.Message)))
 	}
 	parts := []string{words.Count(s.Errors, "error"), words.Count(s.Warnings, "warning")}
 	if s.Skipped > 0 {

@@ -70,6 +70,14 @@ func TestExitCodes(t *testing.T) {
 	}
 }
 
+func TestAFilesTextStaysText(t *testing.T) {
+	out, _ := run(`{apiVersion: earmark.dev/v1alpha1, kind: NodeRule, metadata: {name: a}, spec: {rules: [{name: a, labels: {a: b},
+  matchFeatures: [{feature: cpu.cpuid, matchName: {op: InRegexp, value: ["(\e\n"]}}]}]}}`, "-f", "-")
+	if !strings.Contains(out, `\x1b`) || strings.Contains(out, "\x1b") || strings.Count(out, "\n") != 2 {
+		t.Errorf("got %q", out)
+	}
+}
+
 func TestJSON(t *testing.T) {
 	out, _ := run("\nresyncPeriod: 1ms", "-f", "-", "-o", "json")
 	var got map[string]any
