@@ -29,7 +29,7 @@ type Request struct {
 	// Selector chooses the nodes to tell of. The brake and the objects' figures still count them all.
 	Selector labels.Selector
 	Now      time.Time
-	// Pods returns at least the pods of those nodes. It is called only if a pod could be affected.
+	// Pods returns at least the pods of those nodes, or with nil of all. It is called only if a pod could be affected.
 	Pods     func(nodes []string) ([]Pod, error)
 	Progress func(work string) func(done, all int)
 }
@@ -127,14 +127,18 @@ func Predict(store *cluster.Store, r Request) (*Plan, error) {
 	baselines := cluster.Sweep(s.current, r.Now, r.Progress("Under the current rules"), s.baseline)
 	s.next = store.NewSweep(next, history)
 	s.tally = rulestatus.NewTally(s.next, store.Fleet)
+	pods := newPodList(r.Pods)
+	defer pods.early.Wait()
 	outcomes := cluster.Sweep(s.next, r.Now, r.Progress("Under the new rules"), func(name string, first cluster.Decided) outcome {
 		i, _ := slices.BinarySearch(all, name)
-		return s.change(name, first, baselines[i])
+		o := s.change(name, first, baselines[i])
+		if _, wanted := slices.BinarySearch(chosen, name); !wanted {
+			return outcome{}
+		}
+		pods.expect(o)
+		return o
 	})
-	outcomes = slices.DeleteFunc(outcomes, func(o outcome) bool {
-		_, wanted := slices.BinarySearch(chosen, o.name)
-		return !wanted || o.err == nil && len(o.changes) == 0
-	})
+	outcomes = slices.DeleteFunc(outcomes, func(o outcome) bool { return o.err == nil && len(o.changes) == 0 })
 	for _, o := range outcomes {
 		if o.err != nil {
 			return nil, fmt.Errorf("on the Node %s: %w", o.name, o.err)
@@ -148,7 +152,7 @@ func Predict(store *cluster.Store, r Request) (*Plan, error) {
 		}
 	}
 	var err error
-	plan.Pods, err = affectedPods(outcomes, r.Pods)
+	plan.Pods, err = affectedPods(outcomes, pods.of)
 	plan.Loss = len(plan.Pods) > 0 || slices.ContainsFunc(plan.Groups, func(g Group) bool { return slices.ContainsFunc(g.Changes, Change.isLoss) })
 	return plan, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -202,6 +203,28 @@ func waitOut(decider *decide.Decider, in decide.Input, until time.Time, wrote fu
 			return p, err
 		}
 	}
+}
+
+// finalPasses waits each node out under some rules, and returns what use makes of the Node as it was and the last pass.
+func finalPasses[T any](store *cluster.Store, nodes []string, rules *cluster.Rules, now time.Time, use func(*corev1.Node, pass) T) ([]T, error) {
+	decider := decide.New(store.Policy())
+	var failure atomic.Pointer[error]
+	results := cluster.EachNode(nodes, nil, func(name string) (result T) {
+		in, exists := store.Input(name, now)
+		p, err := pass{}, cluster.ErrNoNode
+		if in.Rules = rules.Rules; exists {
+			p, err = waitOut(decider, in, time.Time{}, func(nodeplan.Key, *rule.Rule) {})
+		}
+		if err != nil {
+			failure.Store(new(fmt.Errorf("on the Node %s: %w", name, err)))
+			return result
+		}
+		return use(in.Node, p)
+	})
+	if err := failure.Load(); err != nil {
+		return nil, *err
+	}
+	return results, nil
 }
 
 // nextDue is the rule whose delay passes first, or nil.

@@ -6,10 +6,11 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"earmark.dev/earmark/internal/cluster"
 	"earmark.dev/earmark/internal/decide"
 	"earmark.dev/earmark/internal/ledger"
-	"earmark.dev/earmark/internal/nodeplan"
 	"earmark.dev/earmark/internal/rule"
 	"earmark.dev/earmark/internal/words"
 )
@@ -23,22 +24,20 @@ type Trial struct {
 	Errors []string `json:"errors,omitempty"`
 }
 
-// Try runs objects on a node, among the rules that the store has already.
-func Try(store *cluster.Store, node string, given []cluster.RuleObject, now time.Time) (Trial, error) {
+// Try runs objects on some nodes, among the rules that the store has already.
+func Try(store *cluster.Store, nodes []string, given []cluster.RuleObject, now time.Time) ([]Trial, error) {
 	rules, _ := Edit(store.Rules(), given, false)
-	in, exists := store.Input(node, now)
-	if !exists {
-		return Trial{}, cluster.ErrNoNode
+	sources := map[ledger.Source]bool{}
+	for _, o := range given {
+		sources[decide.ObjectSource(o.Object)] = true
 	}
-	in.Rules = rules.Rules
-	p, err := waitOut(decide.New(store.Policy()), in, time.Time{}, func(nodeplan.Key, *rule.Rule) {})
-	if err != nil {
-		return Trial{}, err
-	}
-	isGiven := func(source ledger.Source) bool {
-		return slices.ContainsFunc(given, func(o cluster.RuleObject) bool { return decide.ObjectSource(o.Object) == source.Object() })
-	}
-	trial := Trial{Node: node, Outputs: []Change{}}
+	return finalPasses(store, nodes, rules, now, func(_ *corev1.Node, p pass) Trial {
+		return p.trial(func(source ledger.Source) bool { return sources[source.Object()] })
+	})
+}
+
+func (p pass) trial(isGiven func(ledger.Source) bool) Trial {
+	trial := Trial{Node: p.in.Node.Name, Outputs: []Change{}}
 	for _, w := range p.decision.Desired.Wants {
 		if slices.ContainsFunc(p.decision.Sources[w.Key], isGiven) {
 			trial.Outputs = append(trial.Outputs, Change{Op: Add, Kind: w.Kind, Key: w.Name, To: w.Text, Detail: words.Detail(w.Value)})
@@ -55,11 +54,11 @@ func Try(store *cluster.Store, node string, given []cluster.RuleObject, now time
 		}
 	}
 	for _, o := range p.decision.Result.Outcomes {
-		if source := rules.Source(o.Rule); o.Verdict == rule.Unknown && isGiven(source) {
+		if source := p.in.Rules.Source(o.Rule); o.Verdict == rule.Unknown && isGiven(source) {
 			trial.Errors = append(trial.Errors, source.Describe()+": "+o.Cause.Text)
 		}
 	}
 	slices.SortFunc(trial.Outputs, func(a, b Change) int { return a.NodeKey().Compare(b.NodeKey()) })
 	slices.Sort(trial.Errors)
-	return trial, nil
+	return trial
 }

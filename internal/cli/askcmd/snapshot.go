@@ -49,6 +49,6 @@ func take(c *cobra.Command, s *connect.Session) (saved snapshot.Snapshot, err er
 		return saved, err
 	}
 	saved = snapshot.Snapshot{Format: snapshot.Format, Taken: s.Now, Settings: s.Settings, Cluster: *contents}
-	saved.Pods, err = s.AllPods()
+	saved.Pods, err = s.Pods(nil)
 	return saved, err
 }

@@ -96,20 +96,17 @@ func (o *trialOptions) run(c *cobra.Command, load func(*connect.Session) (*clust
 		if err != nil {
 			return nil, err
 		}
-		trials := make([]impact.Trial, len(nodes))
-		for i, node := range nodes {
-			if trials[i], err = impact.Try(store, node, given, s.Now); err != nil {
-				return nil, err
+		trials, err := impact.Try(store, nodes, given, s.Now)
+		for _, trial := range trials {
+			for _, text := range trial.Errors {
+				faults = append(faults, fmt.Errorf("on %s, %s", trial.Node, text))
 			}
-			for _, text := range trials[i].Errors {
-				faults = append(faults, fmt.Errorf("on %s, %s", node, text))
-			}
-			if off && slices.ContainsFunc(trials[i].Outputs, func(c impact.Change) bool { return c.Kind == nodeplan.Taint }) {
+			if off && slices.ContainsFunc(trial.Outputs, func(c impact.Change) bool { return c.Kind == nodeplan.Taint }) {
 				s.Progress.Remark("note", "enableTaints is off, so the controller would leave the taints out")
 				off = false
 			}
 		}
-		return trials, nil
+		return trials, err
 	}, drawTrials)
 	if err != nil {
 		return err

@@ -113,26 +113,18 @@ func (s *Session) load(node string) (*cluster.Store, error) {
 	return store, nil
 }
 
-// Pods returns at least the pods that run on some nodes.
+// Pods returns at least the pods that run on some nodes, or with nil on any.
 func (s *Session) Pods(nodes []string) ([]impact.Pod, error) {
-	// Past this, one list of all costs less than a list for each node.
-	const mostLists = 50
 	if s.offline != nil {
 		return s.offline.Pods, nil
-	} else if len(nodes) > mostLists {
-		return s.AllPods()
 	}
 	var selectors []fields.Selector
 	for _, node := range nodes {
 		selectors = append(selectors, fields.OneTermEqualSelector("spec.nodeName", node))
 	}
-	return s.listPods(selectors...)
-}
-
-// AllPods returns the pods that run in a live cluster.
-func (s *Session) AllPods() ([]impact.Pod, error) { return s.listPods(fields.Everything()) }
-
-func (s *Session) listPods(selectors ...fields.Selector) ([]impact.Pod, error) {
+	if nodes == nil {
+		selectors = append(selectors, fields.Everything())
+	}
 	s.Progress.Say("Reading pods")
 	defer s.Progress.Clear()
 	lists := make([][]impact.Pod, len(selectors))
