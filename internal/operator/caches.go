@@ -81,14 +81,14 @@ type pod struct {
 	app string
 	// deleted is when its grace period ends, or zero.
 	deleted     time.Time
-	tolerations []corev1.Toleration
+	tolerations toleration.List
 }
 
 func shrinkPod(p *corev1.Pod) row[pod] {
 	if p.Status.Phase == corev1.PodSucceeded || p.Status.Phase == corev1.PodFailed {
 		return rowOf(p, pod{})
 	}
-	small := pod{name: p.Name, component: p.Labels[earmark.ComponentLabel], uid: p.UID, app: p.Labels["app"], tolerations: p.Spec.Tolerations}
+	small := pod{name: p.Name, component: p.Labels[earmark.ComponentLabel], uid: p.UID, app: p.Labels["app"], tolerations: toleration.Pack(p.Spec.Tolerations)}
 	if p.DeletionTimestamp != nil {
 		small.deleted = p.DeletionTimestamp.Time
 	}

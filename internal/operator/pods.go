@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"earmark.dev/earmark/internal/mirror"
-	"earmark.dev/earmark/internal/operator/toleration"
 )
 
 const podWritesInFlight = 16
@@ -27,13 +26,14 @@ func (r *reconciler) tolerateOnPods(ctx context.Context) (again bool, err error)
 	writes.SetLimit(podWritesInFlight)
 	var mu sync.Mutex
 	var newest string
+	completed := needs.ForPods()
 	for _, p := range r.pods.all() {
 		if !p.deleted.IsZero() || !slices.Contains(components(), p.component) {
 			continue
 		}
-		if missing := needs.Missing(p.tolerations); len(missing) > 0 {
+		if tolerations := completed(p.tolerations); tolerations != nil {
 			writes.Go(func() error {
-				version, err := r.setTolerations(ctx, p, toleration.Prepend(missing, p.tolerations))
+				version, err := r.setTolerations(ctx, p, tolerations)
 				mu.Lock()
 				defer mu.Unlock()
 				if version != "" {

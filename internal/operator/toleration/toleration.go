@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	nfd "sigs.k8s.io/node-feature-discovery/api/nfd/v1alpha1"
 
 	operatorv1 "earmark.dev/earmark/api/operator/v1"
@@ -42,16 +42,16 @@ type NodeTaint struct {
 
 // OnNode returns the taints of a Node that a rule could have given.
 func OnNode(node *corev1.Node) []NodeTaint {
-	var tracked []string
+	tracked := sets.New[string]()
 	for name, value := range node.Annotations {
 		if strings.HasSuffix(name, nfd.NodeTaintsAnnotation) {
-			tracked = append(tracked, strings.Split(value, ",")...)
+			tracked.Insert(strings.Split(value, ",")...)
 		}
 	}
 	var all []NodeTaint
 	for _, taint := range node.Spec.Taints {
 		if t := (Taint{taint.Key, taint.Effect}); t.writable() {
-			all = append(all, NodeTaint{t, slices.Contains(tracked, taint.ToString())})
+			all = append(all, NodeTaint{t, tracked.Has(taint.ToString())})
 		}
 	}
 	return all
@@ -92,23 +92,24 @@ func Derive(objects []*rule.Object, complete bool, onNodes []NodeTaint) Needs {
 
 // Missing returns the required taints that could push out, or keep out, a pod with these tolerations.
 func (n Needs) Missing(tolerations []corev1.Toleration) []Taint {
-	return slices.DeleteFunc(slices.Clone(n.required), func(t Taint) bool { return covers(tolerations, t) })
+	return slices.DeleteFunc(slices.Clone(n.required), coverageOf(tolerations).covers)
 }
 
-// covers reports whether a taint is tolerated for good, whatever its value. Eviction follows the first toleration that matches.
-func covers(tolerations []corev1.Toleration, taint Taint) bool {
-	for _, t := range tolerations {
-		anyValue := t.Operator == corev1.TolerationOpExists
-		t.Operator = corev1.TolerationOpExists
-		switch {
-		case !t.ToleratesTaint(logr.Discard(), &corev1.Taint{Key: taint.Key, Effect: taint.Effect}, false):
-		case t.TolerationSeconds != nil:
-			return false
-		case anyValue:
-			return true
+// ForPods returns a function that gives a pod's tolerations with the missing ones added, or nil if none is missing.
+// It works that out once for each distinct List.
+func (n Needs) ForPods() func(List) []corev1.Toleration {
+	known := map[List][]corev1.Toleration{}
+	return func(l List) []corev1.Toleration {
+		all, ok := known[l]
+		if !ok {
+			own := l.unpack()
+			if missing := n.Missing(own); len(missing) > 0 {
+				all = Prepend(missing, own)
+			}
+			known[l] = all
 		}
+		return all
 	}
-	return false
 }
 
 // ForTemplate returns the taints that a template must tolerate on top of its own tolerations, given those that it has now.
@@ -117,9 +118,9 @@ func (n Needs) ForTemplate(own []corev1.Toleration, current []Taint, rolling boo
 	if !rolling && len(n.Missing(Prepend(current, own))) == 0 {
 		return current
 	}
-	next := n.Missing(own)
+	next, covered := n.Missing(own), coverageOf(own)
 	for _, t := range current {
-		if (!n.complete || n.onNodes[t]) && !covers(own, t) {
+		if (!n.complete || n.onNodes[t]) && !covered.covers(t) {
 			next = append(next, t)
 		}
 	}

@@ -3,6 +3,7 @@ package toleration
 import (
 	"flag"
 	"os"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -50,6 +51,21 @@ func TestRequiresTaintsThatRulesLeftBehind(t *testing.T) {
 	}
 }
 
+// The API server refuses a patch that alters a toleration which the pod has.
+func TestPodsKeepTheirOwnTolerations(t *testing.T) {
+	own := []corev1.Toleration{{Key: "example.com/a", Value: "x", Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(0))}}
+	want := append([]corev1.Toleration{{Key: "example.com/a", Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute}}, own...)
+	completed := Derive(ruleWith(corev1.Taint{Key: "example.com/a", Effect: corev1.TaintEffectNoExecute}), true, nil).ForPods()
+	for range 2 {
+		if got := completed(Pack(own)); !reflect.DeepEqual(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+		if got := completed(Pack(want)); got != nil {
+			t.Errorf("a pod that lacks nothing got %v", got)
+		}
+	}
+}
+
 // stays is how Kubernetes decides: by the first toleration that matches.
 func stays(tolerations []corev1.Toleration, taint corev1.Taint) bool {
 	i := slices.IndexFunc(tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(logr.Discard(), &taint, false) })
@@ -68,6 +84,7 @@ func TestTemplatesThroughAnyHistory(t *testing.T) {
 		of := taint.Draw(t, "of")
 		made := rapid.SampledFrom([]corev1.Toleration{
 			{Key: of.Key, Value: of.Value, Effect: of.Effect}, {Key: of.Key, Operator: corev1.TolerationOpExists}, {Operator: corev1.TolerationOpExists, Effect: of.Effect},
+			{Key: of.Key, Operator: corev1.TolerationOpExists, Effect: of.Effect}, {Operator: corev1.TolerationOpExists},
 		}).Draw(t, "form")
 		if made.Effect == corev1.TaintEffectNoExecute && rapid.Bool().Draw(t, "bounded") {
 			made.TolerationSeconds = new(int64(30))
