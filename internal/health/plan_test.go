@@ -157,6 +157,26 @@ func TestMarkWithNoTaker(t *testing.T) {
 	}
 }
 
+func TestReportsARequestThatFailed(t *testing.T) {
+	w := newWorld(t, "a", "b", "c")
+	w.check.Spec.Remediation.TemplateRef = management.RemediationTemplate()
+	w.limit("2")
+	w.fail("a", "b")
+	for _, p := range w.step().Machines {
+		if p.Machine.Name == "b" {
+			p.SetRequested(p.Machine, &capi.Notice{Reason: "RemediationTemplateNotFound", Message: "Cannot read the template"}, w.Now)
+		}
+	}
+	want := []capi.Notice{{Reason: "RemediationFailed", Message: "There is no remediation request for b: Cannot read the template"}}
+	if got := health.Decide(w.Input).Checks[0].Warnings; !slices.Equal(got, want) {
+		t.Errorf("warnings %v, want %v", got, want)
+	}
+	w.step() // Its request succeeds.
+	w.expectReport("warning RemediationFailed: ", true)
+	w.step()
+	w.expectReport("RemediationFailed", false)
+}
+
 func TestExternalRequests(t *testing.T) {
 	w := newWorld(t, "a", "b", "c")
 	m, reboot := w.Machines[0], health.RequestKind(management.RemediationTemplate())

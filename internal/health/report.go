@@ -73,6 +73,9 @@ func (in *Input) warnings(r *run, timers Timers) []capi.Notice {
 	if len(r.unheeded) > 0 {
 		warn("NoRemediator", "Nobody will act on the mark on %s", list(r.unheeded))
 	}
+	if names, cause := r.failedRequests(); len(names) > 0 {
+		warn("RemediationFailed", "There is no remediation request for %s: %s", list(names), cause)
+	}
 	if len(r.overlaps) > 0 {
 		warn("Overlap", "Some Machines are also checked by %s", list(slices.Sorted(slices.Values(r.overlaps))))
 	}

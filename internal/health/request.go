@@ -1,7 +1,9 @@
 package health
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,6 +35,19 @@ func (p *MachinePlan) NewRequest(template *unstructured.Unstructured) (*unstruct
 	request.SetAnnotations(meta.Annotations)
 	request.SetOwnerReferences([]metav1.OwnerReference{capi.OwnerReference("Machine", p.Machine)})
 	return request, nil
+}
+
+// failedRequests names the unhealthy Machines whose request the check could not make, and gives the first one's cause.
+func (r *run) failedRequests() (names []string, cause string) {
+	for _, m := range r.targets {
+		if author, _ := signed(m, externalCondition); author != r.check.Name || r.verdicts[m].State != Unhealthy {
+			continue
+		}
+		if c := capi.Get(m, externalCondition); c.Reason != clusterv1.MachineExternallyRemediatedWaitingForRemediationReason {
+			names, cause = append(names, m.Name), cmp.Or(cause, strings.TrimSpace(signature.ReplaceAllString(c.Message, "")))
+		}
+	}
+	return names, cause
 }
 
 // SetRequested records on the Machine how its request fared: failure is nil if the request exists.

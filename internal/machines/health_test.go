@@ -82,6 +82,9 @@ func testExternalRemediation(s *site) {
 	s.start()
 	s.setReady(nodeA, "False", time.Hour)
 	s.awaitCondition(a, external, "False/RemediationTemplateNotFound")
+	s.await(check, func() bool {
+		return strings.Contains(check.Annotations[v1alpha1.HealthAnnotation], "There is no remediation request for "+a.Name+": Cannot read ExampleRemediationTemplate typo")
+	})
 	s.awaitCondition(b, verdict, healthy)
 
 	s.edit(check, func() { check.Spec.Remediation.TemplateRef.Kind = "ExampleMachineTemplate" })
