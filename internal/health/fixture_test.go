@@ -29,12 +29,12 @@ const (
 // world is a Cluster with one check and some healthy Machines, an hour after they were made.
 type world struct {
 	health.Input
-	t     *testing.T
+	t     testing.TB
 	check *clusterv1.MachineHealthCheck
 	nodes map[string]health.Node
 }
 
-func newWorld(t *testing.T, machines ...string) *world {
+func newWorld(t testing.TB, machines ...string) *world {
 	w := &world{t: t, nodes: map[string]health.Node{}}
 	w.Now = time.Date(2027, 1, 1, 12, 0, 0, 0, time.UTC)
 	w.Cluster = &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "c", UID: "c-uid", Annotations: map[string]string{}}}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"earmark.dev/earmark/api/v1alpha1"
@@ -77,17 +77,20 @@ type run struct {
 
 // Decide evaluates a Cluster's checks.
 func Decide(in Input) Plan {
-	in.Machines = slices.SortedFunc(slices.Values(in.Machines), func(a, b *clusterv1.Machine) int { return cmp.Compare(a.Name, b.Name) })
+	in.Machines = sortedByName(in.Machines)
 	var runs []*run
-	for _, check := range in.Checks {
-		runs = append(runs, in.evaluate(check))
+	selection := newSelection(in.Machines)
+	for _, check := range sortedByName(in.Checks) {
+		r := in.assign(check)
+		in.evaluate(r, selection.add(r))
+		runs = append(runs, r)
 	}
-	slices.SortFunc(runs, func(a, b *run) int { return cmp.Compare(a.check.Name, b.check.Name) })
 
 	plan := Plan{Timers: in.Timers.advance(runs)}
 	for _, m := range in.Machines {
-		noteOverlaps(runs, m)
-		if p, ok := in.planMachine(runs, m); ok {
+		bearing := selection.bearingOn(m)
+		noteOverlaps(bearing, m)
+		if p, ok := in.planMachine(bearing, m); ok {
 			plan.Machines = append(plan.Machines, p)
 		}
 	}
@@ -106,6 +109,10 @@ func Decide(in Input) Plan {
 	return plan
 }
 
+func sortedByName[T metav1.Object](objects []T) []T {
+	return slices.SortedFunc(slices.Values(objects), func(a, b T) int { return cmp.Compare(a.GetName(), b.GetName()) })
+}
+
 func (p *Plan) wakeAfter(deadline time.Time) {
 	// A timer fires only once its deadline is past.
 	if next := deadline.Add(time.Millisecond); !deadline.IsZero() && (p.Next.IsZero() || next.Before(p.Next)) {
@@ -113,24 +120,22 @@ func (p *Plan) wakeAfter(deadline time.Time) {
 	}
 }
 
-func (in *Input) evaluate(check *clusterv1.MachineHealthCheck) *run {
-	r := in.assign(check)
+func (in *Input) evaluate(r *run, selected []*clusterv1.Machine) {
 	if r.role == frozen || in.Outage != "" {
-		return r
+		return
 	}
-	r.verdicts = map[*clusterv1.Machine]Verdict{}
-	for _, m := range in.Machines {
-		if !r.selects(m) || exempt(m) {
+	r.verdicts = make(map[*clusterv1.Machine]Verdict, len(selected))
+	for _, m := range selected {
+		if exempt(m) {
 			continue
 		}
-		verdict := in.judge(&check.Spec.Checks, m)
+		verdict := in.judge(&r.check.Spec.Checks, m)
 		r.targets, r.verdicts[m] = append(r.targets, m), verdict
 		if verdict.State == Healthy {
 			r.healthy++
 		}
 	}
 	r.allowed = r.least <= r.notHealthy() && r.notHealthy() <= r.limit(len(r.targets))
-	return r
 }
 
 func (r *run) notHealthy() int { return len(r.targets) - r.healthy }
@@ -184,41 +189,4 @@ func noteOverlaps(runs []*run, m *clusterv1.Machine) {
 			}
 		}
 	}
-}
-
-// Timers remembers the Node timers that are running.
-type Timers map[timerKey]timer
-
-type timerKey struct {
-	check, machine types.UID
-	// generation keeps a changed timeout from passing for a restart.
-	generation int64
-}
-
-type timer struct {
-	deadline time.Time
-	restarts int
-}
-
-func (r *run) timerKey(m *clusterv1.Machine) timerKey {
-	return timerKey{r.check.UID, m.UID, r.check.Generation}
-}
-
-// advance counts the timers that started again although their Machine was never healthy in between.
-func (old Timers) advance(runs []*run) Timers {
-	timers := Timers{}
-	for _, r := range runs {
-		for m, v := range r.verdicts {
-			if v.Reason != clusterv1.MachineHealthCheckUnhealthyNodeReason {
-				continue
-			}
-			t, running := old[r.timerKey(m)]
-			if running && v.State == Undecided && !v.Deadline.Equal(t.deadline) {
-				t.restarts++
-			}
-			t.deadline = v.Deadline
-			timers[r.timerKey(m)] = t
-		}
-	}
-	return timers
 }
