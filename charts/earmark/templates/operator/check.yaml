@@ -3,6 +3,14 @@
 {{- $faults := list }}
 {{- range $value, $field := dict
   "worker.config" "workerConfig.configData"
+  "worker.extraEnvs" "operand.workerEnvs"
+  "worker.extraArgs" ""
+  "worker.extraVolumeMounts" ""
+  "worker.initContainers" ""
+  "worker.mountUsrSrc" ""
+  "featureGates" ""
+  "master.extraEnvs" "operand.masterEnvs"
+  "master.extraArgs" ""
   "master.enableTaints" "enableTaints"
   "master.extraLabelNs" "extraLabelNs"
   "master.instance" "instance"
