@@ -120,7 +120,7 @@ func (c *controller) makeCaches() {
 	c.sets = cache(c, core("machinesets"), trim, nil, func(before, after *clusterv1.MachineSet) {
 		if !sameDefinition(before, after) {
 			ms := cmp.Or(after, before)
-			c.with(clusterKey(ms, ms.Spec.ClusterName), (*loop).poolChanged)
+			c.with(clusterKey(ms, ms.Spec.ClusterName), func(l *loop) { l.poolChanged(!sameRevision(before, after)) })
 		}
 	})
 
@@ -129,7 +129,7 @@ func (c *controller) makeCaches() {
 	}, func(before, after *clusterv1.MachineDeployment) {
 		if !sameDefinition(before, after) {
 			eachSide(before, after, func(md *clusterv1.MachineDeployment) {
-				c.with(clusterKey(md, md.Spec.ClusterName), (*loop).poolChanged)
+				c.with(clusterKey(md, md.Spec.ClusterName), func(l *loop) { l.poolChanged(!sameRevision(before, after)) })
 			})
 		}
 	})
@@ -157,14 +157,18 @@ func eachSide[T comparable](before, after T, do func(T)) {
 }
 
 // sameDefinition reports whether both exist and differ in nothing but status.
-func sameDefinition[T interface {
-	comparable
-	metav1.Object
-}](a, b T) bool {
+func sameDefinition[T object](a, b T) bool {
 	var none T
 	return a != none && b != none && a.GetUID() == b.GetUID() && a.GetGeneration() == b.GetGeneration() &&
 		maps.Equal(a.GetLabels(), b.GetLabels()) && maps.Equal(a.GetAnnotations(), b.GetAnnotations()) &&
 		equality.Semantic.DeepEqual(a.GetOwnerReferences(), b.GetOwnerReferences())
+}
+
+// sameRevision reports whether both exist and agree in all that syncpolicy.Outdated reads.
+func sameRevision[T object](a, b T) bool {
+	var none T
+	return a != none && b != none && a.GetAnnotations()[clusterv1.RevisionAnnotation] == b.GetAnnotations()[clusterv1.RevisionAnnotation] &&
+		maps.Equal(a.GetLabels(), b.GetLabels())
 }
 
 func (c *controller) clusterChanged(before, after *clusterv1.Cluster) {

@@ -144,15 +144,17 @@ func (l *loop) healthChanged()   { l.verdicts.AddAfter(healthTask, healthDelay) 
 func (l *loop) everythingChanged() {
 	l.tendNow()
 	l.healthChanged()
-	l.poolChanged()
+	l.poolChanged(true)
 }
 
-// poolChanged follows a change that may bear on any of the Machines.
-func (l *loop) poolChanged() {
+// poolChanged syncs the Machines only for a new revision, as a rollout changes its pool's replicas once for each of them.
+func (l *loop) poolChanged(newRevision bool) {
 	l.topologyChanged()
 	l.chores.AddAfter(capacityTask, choreDelay)
-	for _, m := range l.machines.Group(l.key.String()) {
-		l.syncs.Add(m.Name)
+	if newRevision {
+		for _, m := range l.machines.Group(l.key.String()) {
+			l.syncs.Add(m.Name)
+		}
 	}
 }
 
