@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -79,8 +78,8 @@ type pod struct {
 	uid             types.UID
 	// app is the label by which NFD's operator tells its pods apart.
 	app string
-	// deleted is when its grace period ends, or zero.
-	deleted     time.Time
+	// deleted is when its grace period ends, or nil.
+	deleted     *metav1.Time
 	tolerations toleration.List
 }
 
@@ -88,11 +87,10 @@ func shrinkPod(p *corev1.Pod) row[pod] {
 	if p.Status.Phase == corev1.PodSucceeded || p.Status.Phase == corev1.PodFailed {
 		return rowOf(p, pod{})
 	}
-	small := pod{name: p.Name, component: p.Labels[earmark.ComponentLabel], uid: p.UID, app: p.Labels["app"], tolerations: toleration.Pack(p.Spec.Tolerations)}
-	if p.DeletionTimestamp != nil {
-		small.deleted = p.DeletionTimestamp.Time
-	}
-	return rowOf(p, small)
+	return rowOf(p, pod{
+		name: p.Name, component: p.Labels[earmark.ComponentLabel], uid: p.UID, app: p.Labels["app"],
+		deleted: p.DeletionTimestamp, tolerations: toleration.Pack(p.Spec.Tolerations),
+	})
 }
 
 // watcher is a mirror of any kind.

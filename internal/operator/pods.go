@@ -28,7 +28,7 @@ func (r *reconciler) tolerateOnPods(ctx context.Context) (again bool, err error)
 	var newest string
 	completed := needs.ForPods()
 	for _, p := range r.pods.all() {
-		if !p.deleted.IsZero() || !slices.Contains(components(), p.component) {
+		if p.deleted != nil || !slices.Contains(components(), p.component) {
 			continue
 		}
 		if tolerations := completed(p.tolerations); tolerations != nil {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -18,21 +17,17 @@ import (
 	"earmark.dev/earmark/internal/operator/workload"
 )
 
-// abandonedAfter ends the wait for a pod on a dead node, which terminates for ever.
-const abandonedAfter = time.Minute
-
 // step takes something away. It returns what it is waiting for, or the zero Cause once it is done.
 type step func(context.Context, *discovery) (status.Cause, error)
 
 // stop deletes a workload of the object's, and waits for its pods.
 func (r *reconciler) stop(ctx context.Context, o *discovery, kind, name string, its func(pod) bool) (status.Cause, error) {
-	recent := func(deleted time.Time) bool { return deleted.IsZero() || time.Since(deleted) < abandonedAfter }
 	live := r.children[kind].get(name)
 	if live != nil && !live.belongsTo(o) {
 		return status.Cause{}, nil
 	}
-	if live != nil && (live.DeletionTimestamp == nil || recent(live.DeletionTimestamp.Time)) ||
-		slices.ContainsFunc(r.pods.all(), func(p pod) bool { return its(p) && recent(p.deleted) }) {
+	if live != nil && !gc.Abandoned(live.DeletionTimestamp) ||
+		slices.ContainsFunc(r.pods.all(), func(p pod) bool { return its(p) && !gc.Abandoned(p.deleted) }) {
 		return status.Cause{Reason: status.Stopping, Message: fmt.Sprintf("waiting for the pods of the %s %s to stop", kind, name)}, r.remove(ctx, o, kind, name)
 	}
 	return status.Cause{}, nil

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"earmark.dev/earmark/internal/cluster"
 	"earmark.dev/earmark/internal/decide"
@@ -120,7 +121,7 @@ func (p pruner) node(ctx context.Context, cached *cluster.Node) ([]nodeplan.Chan
 		if node == nil {
 			fresh, err := p.clients.Core.Nodes().Get(ctx, cached.Name, metav1.GetOptions{})
 			if err != nil {
-				return ignoreNotFound(err)
+				return client.IgnoreNotFound(err)
 			}
 			node = fresh
 		}
@@ -133,13 +134,6 @@ func (p pruner) node(ctx context.Context, cached *cluster.Node) ([]nodeplan.Chan
 		} else if outcome.Again || !outcome.RetryAt.IsZero() {
 			return errUnfinished
 		}
-		return ignoreNotFound(err)
+		return client.IgnoreNotFound(err)
 	})
-}
-
-func ignoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
 }

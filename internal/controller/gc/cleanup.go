@@ -7,6 +7,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
@@ -18,8 +19,11 @@ import (
 // ErrExportersRunning means that topology objects would be written again if they were deleted now.
 var ErrExportersRunning = errors.New("topology exporters are still running")
 
-// The pod of a dead node terminates for ever. It must not keep every other node's object in place.
-const abandonedAfter = time.Minute
+// Abandoned reports whether something with this deletion time, or nil, is no longer worth waiting for.
+// The pod of a dead node terminates for ever.
+func Abandoned(deleted *metav1.Time) bool {
+	return deleted != nil && time.Since(deleted.Time) >= time.Minute
+}
 
 // RemoveTopologies waits until a namespace has no exporter pod, then deletes the topology objects that its pods kept.
 // It retries until ctx ends, unless it is refused, and returns how many it deleted. The client is one from mirror.NewClient.
@@ -50,7 +54,7 @@ func TryRemoveTopologies(ctx context.Context, client rest.Interface, namespace s
 	exporters := core("pods").In(namespace)
 	exporters.LabelSelector = earmark.ComponentLabel + "=" + earmark.ComponentTopology
 	err := api.each(ctx, exporters, func(p *mirror.Metadata) {
-		if p.DeletionTimestamp == nil || time.Since(p.DeletionTimestamp.Time) < abandonedAfter {
+		if !Abandoned(p.DeletionTimestamp) {
 			running++
 		}
 	})
