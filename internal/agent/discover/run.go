@@ -99,10 +99,7 @@ func (d *Discoverer) Run(ctx context.Context, found func(Result)) {
 			}
 			continue
 		case <-poll:
-			d.folderStale = true
-			for _, p := range d.probes {
-				p.stale = p.stale || p.Refresh == source.Poll
-			}
+			d.markPolled()
 		case <-alarm.C:
 		}
 		if due(recheckDue, time.Now()) {
@@ -113,6 +110,14 @@ func (d *Discoverer) Run(ctx context.Context, found func(Result)) {
 		}
 		eventsDue = time.Time{}
 		found(d.refresh())
+	}
+}
+
+// markPolled has the next reading cover all that can change with no event.
+func (d *Discoverer) markPolled() {
+	d.folderStale = true
+	for _, p := range d.probes {
+		p.stale = p.stale || p.Refresh == source.Poll
 	}
 }
 

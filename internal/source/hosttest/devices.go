@@ -76,12 +76,14 @@ func (h *Host) SetLinkWidth(address string, lanes int) {
 	h.Write(PCIDir(address)+"/current_link_width", strconv.Itoa(lanes))
 }
 
+func vfAddress(n int) string { return fmt.Sprintf("0001:%02x:%02x.%d", n>>8, n>>3&31, n&7) }
+
 // AddVFs gives a device virtual functions, in a PCI domain of their own.
 func (h *Host) AddVFs(physical PCI, count int) {
 	h.t.Helper()
 	for n := range count {
 		h.AddPCI(PCI{
-			Address: fmt.Sprintf("0001:%02x:%02x.%d", n>>8, n>>3&31, n&7), Class: physical.Class, Vendor: physical.Vendor,
+			Address: vfAddress(n), Class: physical.Class, Vendor: physical.Vendor,
 			Device: "1889", Driver: "vfio-pci", NUMANode: physical.NUMANode, PhysicalFunction: physical.Address,
 		})
 	}
