@@ -37,7 +37,7 @@ func (r Root) Reader(read func(host Dir) *feature.Set) func() (*feature.Set, err
 
 // Dir starts a reading.
 func (r Root) Dir() Dir {
-	return Dir{at: place{root: strings.TrimSuffix(filepath.Clean(string(r)), "/")}, failure: new(error)}
+	return Dir{at: place{root: strings.TrimSuffix(filepath.Clean(string(r)), "/"), plain: map[string]bool{}}, failure: new(error)}
 }
 
 // Dir is a directory of the host during one reading. Its methods report an unreadable file as not found, and
@@ -81,7 +81,7 @@ func (d Dir) checkMounted(name string) {
 	if top != "sys" && top != "proc" && top != "etc" {
 		return
 	}
-	mount, err := d.at.resolve(top)
+	mount, err := d.at.resolve(top, true)
 	if err == nil {
 		_, err = mount.list(1)
 	}

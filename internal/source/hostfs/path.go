@@ -19,13 +19,17 @@ const (
 )
 
 // place is a path on the host. Under a root it holds no symbolic link; with no root, the kernel follows them.
-type place struct{ root, path string }
+type place struct {
+	root, path string
+	// plain holds the directories that this reading has found not to be links. Thousands of devices share a few.
+	plain map[string]bool
+}
 
 func (p place) String() string { return p.root + p.path }
 
 // resolve follows name from p as if the root were "/". Unlike os.Root it accepts absolute links, and it starts from
-// a resolved directory, so that a device's attributes cost one system call each to find.
-func (p place) resolve(name string) (place, error) {
+// a resolved directory. Without followLast it does not look at the last part, which may be missing or a link.
+func (p place) resolve(name string, followLast bool) (place, error) {
 	var target [unix.PathMax]byte
 	for links := 0; name != ""; {
 		if p.root == "" {
@@ -40,10 +44,16 @@ func (p place) resolve(name string) (place, error) {
 			p.path = p.path[:max(0, strings.LastIndexByte(p.path, '/'))]
 			continue
 		}
-		next := place{p.root, p.path + "/" + part}
+		next := place{p.root, p.path + "/" + part, p.plain}
+		if name == "" && !followLast || name != "" && p.plain[next.path] {
+			p = next
+			continue
+		}
 		n, err := retry(func() (int, error) { return unix.Readlink(next.String(), target[:]) })
 		if errors.Is(err, unix.EINVAL) {
-			p = next
+			if p = next; name != "" {
+				p.plain[p.path] = true
+			}
 			continue
 		}
 		if links++; err == nil && links > maxLinks {
@@ -66,18 +76,31 @@ func (p place) resolve(name string) (place, error) {
 	return p, nil
 }
 
-// read uses bare system calls: os.ReadFile makes twice as many, and a scan reads thousands of tiny files.
-func (p place) read(name string) ([]byte, error) {
-	file, err := p.resolve(name)
+func (p place) open(name string, followLast bool) (fd int, path string, err error) {
+	file, err := p.resolve(name, followLast)
 	if err != nil {
-		return nil, err
+		return 0, "", err
 	}
 	// O_NONBLOCK, so that a pipe in a file's place cannot hang discovery.
-	fd, err := retry(func() (int, error) {
-		return unix.Open(file.String(), unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
-	})
+	path, flags := file.String(), unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK
+	if !followLast {
+		flags |= unix.O_NOFOLLOW
+	}
+	if fd, err = retry(func() (int, error) { return unix.Open(path, flags, 0) }); err != nil {
+		return 0, "", &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	return fd, path, nil
+}
+
+// read uses bare system calls: os.ReadFile makes twice as many, and a scan reads thousands of tiny files.
+func (p place) read(name string) ([]byte, error) {
+	// Few files are links, so trying is cheaper than asking.
+	fd, path, err := p.open(name, false)
+	if errors.Is(err, unix.ELOOP) {
+		fd, path, err = p.open(name, true)
+	}
 	if err != nil {
-		return nil, &fs.PathError{Op: "open", Path: file.String(), Err: err}
+		return nil, err
 	}
 	defer unix.Close(fd)
 
@@ -90,7 +113,7 @@ func (p place) read(name string) ([]byte, error) {
 			err = unix.EFBIG
 		}
 		if err != nil {
-			return nil, &fs.PathError{Op: "read", Path: file.String(), Err: err}
+			return nil, &fs.PathError{Op: "read", Path: path, Err: err}
 		}
 		if n == 0 {
 			return content.Bytes(), nil
@@ -113,7 +136,7 @@ func (p place) list(limit int) ([]string, error) {
 
 // find resolves name and checks that it exists.
 func (p place) find(name string) (place, error) {
-	found, err := p.resolve(name)
+	found, err := p.resolve(name, true)
 	if err == nil && found.root == "" {
 		_, err = os.Stat(found.String())
 	}
