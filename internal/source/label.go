@@ -1,6 +1,7 @@
 package source
 
 import (
+	"strings"
 	"time"
 
 	"earmark.dev/earmark/internal/report"
@@ -17,6 +18,10 @@ type Label struct {
 	// Where is the place to name in a message.
 	Where string
 }
+
+// Origin joins a prefix of report's and a file's name. Names are made valid UTF-8 here, as two that the encoder made
+// equal would be a repeated key in the stored JSON, which readers refuse.
+func Origin(prefix, file string) string { return prefix + strings.ToValidUTF8(file, "\ufffd") }
 
 // Labelled is the answer of a source whose labels people write.
 type Labelled struct {

@@ -113,7 +113,7 @@ func (s *Source) load(now time.Time) (r Result) {
 	return r
 }
 
-func fileOrigin(name string) string { return report.CustomOrigin + name + "/" }
+func fileOrigin(name string) string { return source.Origin(report.CustomOrigin, name) + "/" }
 
 func (s *Source) build() {
 	s.rules, s.origins = nil, nil

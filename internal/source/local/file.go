@@ -1,74 +1,20 @@
 package local
 
 import (
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"strings"
-	"syscall"
 	"time"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"earmark.dev/earmark/internal/source"
 )
 
-const (
-	maxFileSize = 64 << 10
-	// maxLinger ends the wait for a file that is never quiet.
-	maxLinger = 10 * time.Second
-)
-
-var errLeavesFolder = errors.New("a link must be relative and stay inside the folder")
-
-// content is one reading of a file. The zero value is a file that is not there.
-type content struct {
-	text     string
-	modified time.Time
-}
-
-// readFile gives the zero content for anything but a regular file.
-func readFile(root *os.Root, name string) (content, error) {
-	info, err := root.Stat(name)
-	switch {
-	case errors.Is(err, fs.ErrNotExist), err == nil && !info.Mode().IsRegular():
-		return content{}, nil
-	case err != nil && !errors.As(err, new(syscall.Errno)):
-		// os.Root does not export this error, but it is the only one that the kernel did not give.
-		return content{}, errLeavesFolder
-	case err != nil:
-		return content{}, err
-	}
-	// Without O_NONBLOCK, a pipe put in the file's place would block for ever.
-	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if errors.Is(err, fs.ErrNotExist) {
-		return content{}, nil
-	} else if err != nil {
-		return content{}, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
-	if err != nil {
-		return content{}, err
-	}
-	if len(data) > maxFileSize {
-		return content{}, fmt.Errorf("larger than %d bytes", maxFileSize)
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	return content{string(text), info.ModTime()}, err
-}
+// maxLinger ends the wait for a file that is never quiet.
+const maxLinger = 10 * time.Second
 
 // file is what is remembered of one name in the folder.
 type file struct {
-	content  content
-	changed  time.Time
-	entries  []entry
-	warnings []string
-	err      error
-	shown    map[string]shown
+	reading
+	changed time.Time
+	shown   map[string]shown
 }
 
 // shown is an entry that is published, perhaps though the file no longer has it.
@@ -77,15 +23,11 @@ type shown struct {
 	missingSince time.Time
 }
 
-func (f *file) observe(path string, c content, err error, now time.Time) {
-	if err != nil {
-		*f = file{changed: now, shown: f.shown, err: fmt.Errorf("%s: %w", path, err)}
-		return
+func (f *file) observe(r reading, now time.Time) {
+	if r.text != f.text || !r.modified.Equal(f.modified) || (r.err == nil) != (f.err == nil) {
+		f.changed = now
 	}
-	if c.text != f.content.text || !c.modified.Equal(f.content.modified) {
-		f.content, f.changed = c, now
-	}
-	f.entries, f.warnings, f.err = parse(path, c.text)
+	f.reading = r
 }
 
 // advance brings shown up to date, and calls wake with each time at which it may change by itself.

@@ -4,11 +4,8 @@ package local
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"earmark.dev/earmark/internal/feature"
@@ -60,7 +57,7 @@ func (d *Folder) Scan(now time.Time) Result {
 		}
 	}
 	hold := func(file string, err error) {
-		u := report.Unreadable{Origins: []string{report.FileOrigin + file}, Reason: err.Error()}
+		u := report.Unreadable{Origins: []string{origin(file)}, Reason: err.Error()}
 		// A refused link never gave a feature, so rules need not wait for it.
 		if !errors.Is(err, errLeavesFolder) {
 			u.Features = []string{featureFeature, labelFeature}
@@ -86,7 +83,7 @@ func (d *Folder) Scan(now time.Time) Result {
 		if f.err != nil {
 			r.Failed = true
 			hold(name, f.err)
-		} else if f.content.modified.IsZero() && len(f.shown) == 0 {
+		} else if f.modified.IsZero() && len(f.shown) == 0 {
 			delete(d.files, name)
 		}
 		r.Warnings = append(r.Warnings, f.warnings...)
@@ -98,7 +95,7 @@ func (d *Folder) Scan(now time.Time) Result {
 			if !e.noLabel {
 				labels[key] = e.value
 				r.Labels = append(r.Labels, source.Label{
-					Key: key, Value: e.value, Origin: report.FileOrigin + name, Where: fmt.Sprintf("%s/%s:%d", d.path, name, e.line),
+					Key: key, Value: e.value, Origin: origin(name), Where: fmt.Sprintf("%s/%s:%d", d.path, name, e.line),
 				})
 			}
 		}
@@ -107,37 +104,21 @@ func (d *Folder) Scan(now time.Time) Result {
 	return r
 }
 
+func origin(file string) string { return source.Origin(report.FileOrigin, file) }
+
 // read observes each file that is in the folder or was, and returns the time of the latest write.
 func (d *Folder) read(now time.Time) (modified time.Time, err error) {
-	root, err := os.OpenRoot(d.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		for name, f := range d.files {
-			f.observe(name, content{}, nil, now)
-		}
-		return time.Time{}, nil
-	} else if err != nil {
+	readings, modified, err := readFolder(d.path, d.files)
+	if err != nil {
 		return time.Time{}, err
 	}
-	defer root.Close()
-	// A folder that opens but cannot be listed, such as a mount of one since deleted, is not known to be empty.
-	listing, err := fs.ReadDir(root.FS(), ".")
-	if err != nil {
-		return time.Time{}, fmt.Errorf("%s: %w", d.path, err)
-	}
-	if info, err := root.Stat("."); err == nil {
-		modified = info.ModTime()
-	}
-	for _, e := range listing {
-		if name := e.Name(); !strings.HasPrefix(name, ".") && d.files[name] == nil {
+	for name := range readings {
+		if d.files[name] == nil {
 			d.files[name] = &file{}
 		}
 	}
 	for name, f := range d.files {
-		c, err := readFile(root, name)
-		f.observe(d.path+"/"+name, c, err, now)
-		if c.modified.After(modified) {
-			modified = c.modified
-		}
+		f.observe(readings[name], now)
 	}
 	return modified, nil
 }

@@ -184,7 +184,7 @@ func TestExpiry(t *testing.T) {
 
 func TestABadFileKeepsItsLastGoodContent(t *testing.T) {
 	for cause, text := range map[string]string{
-		"a: larger than 65536 bytes":     strings.Repeat("#", 65537),
+		"a: larger than 64 KiB":          strings.Repeat("#", 65537),
 		`a:1: expiry-time: "2030-13-01"`: "# +expiry-time=2030-13-01\nx=2\n",
 		"a: it has NUL bytes":            "\x7fELF\x00",
 	} {
@@ -217,4 +217,28 @@ func TestLinksStayInTheFolder(t *testing.T) {
 		f.must(os.Symlink(target, f.path(name)))
 	}
 	f.after(0).has("configmap=1", "features.d/absolute", "inside the folder", "features.d/relative", "inside the folder")
+}
+
+func TestAFolderPastALimitKeepsEverything(t *testing.T) {
+	for cause, c := range map[string]struct {
+		files int
+		text  string
+	}{
+		"more than 10000 files":   {10_000, ""},
+		"more than 10000 entries": {2, strings.Repeat("k\n", 5000)},
+		"more than 1 MiB":         {16, strings.Repeat("#", 64<<10)},
+	} {
+		f := newFixture(t, t.TempDir())
+		f.write("a", "x=1\n")
+		f.after(0).write("0", c.text)
+		for n := 1; n < c.files; n++ {
+			f.must(os.Link(f.path("0"), f.path(fmt.Sprint(n))))
+		}
+		f.write("a", "x=2\n")
+		f.after(0).after(time.Hour).has("x=1", "features.d/", cause)
+		f.must(os.Remove(f.path("0")))
+		if got := f.after(0).elements("local.label"); !strings.HasSuffix(got, "x=2") || f.last.Failed {
+			t.Errorf("just inside the limit of %s, labels are %q and unreadable %v", cause, got, f.last.Unreadable)
+		}
+	}
 }

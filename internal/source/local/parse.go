@@ -7,6 +7,9 @@ import (
 	"time"
 )
 
+// maxWarnings is for each file. One that needs more is hardly a feature file.
+const maxWarnings = 5
+
 // entry is one key=value line, with the directives that cover it.
 type entry struct {
 	key, value         string
@@ -27,7 +30,12 @@ func parse(name, text string) (entries []entry, warnings []string, err error) {
 	}
 	var next entry
 	var badExpiry error
-	for raw := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
+	warn := func(message string) {
+		if len(warnings) < maxWarnings {
+			warnings = append(warnings, fmt.Sprintf("%s:%d: %s", name, next.line, message))
+		}
+	}
+	for raw := range strings.Lines(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")) {
 		next.line++
 		line := strings.TrimSpace(raw)
 		directive, isDirective := strings.CutPrefix(line, "# +")
@@ -43,10 +51,10 @@ func parse(name, text string) (entries []entry, warnings []string, err error) {
 				err = fmt.Errorf("%s:%d: expiry-time: %.60q is not a time such as 2030-01-31T12:00:00Z", name, next.line, value)
 			}
 		case isDirective:
-			warnings = append(warnings, fmt.Sprintf("%s:%d: unknown directive %.60q; known are expiry-time, no-label and no-feature", name, next.line, key))
+			warn(fmt.Sprintf("unknown directive %.60q; known are expiry-time, no-label and no-feature", key))
 		case line == "" || line[0] == '#':
 		case key == "":
-			warnings = append(warnings, fmt.Sprintf("%s:%d: no key before the =", name, next.line))
+			warn("no key before the =")
 		default:
 			if !hasValue {
 				value = "true"
