@@ -88,26 +88,29 @@ func spanningDevice() host {
 }
 
 // large has 512 CPUs, 8 GPUs, 1,024 virtual functions and 250 pods.
-func large() host {
+func large() host { return sized(512, 1024, 250) }
+
+// sized has 8 zones, each with a GPU. Each pod holds two CPUs, a virtual function and some memory.
+func sized(cpus, vfs, pods int64) host {
 	h := host{allocatable: &podresources.AllocatableResourcesResponse{}}
-	for z := range 8 {
+	for z := range int64(8) {
 		distances := slices.Repeat([]string{"32"}, 8)
 		distances[z] = "10"
-		h.zones = append(h.zones, hostZone{z, fmt.Sprintf("%d-%d", z*64, z*64+63), strings.Join(distances, " "), 256, map[int]int{1048576: 16}})
-		h.allocatable.Devices = append(h.allocatable.Devices, devices(gpu, fmt.Sprint("gpu", z), int64(z)))
-		h.allocatable.Memory = slices.Concat(h.allocatable.Memory, memory("memory", 230*gi, int64(z)), memory("hugepages-1Gi", 16*gi, int64(z)))
+		h.zones = append(h.zones, hostZone{int(z), fmt.Sprintf("%d-%d", z*cpus/8, (z+1)*cpus/8-1), strings.Join(distances, " "), 256, map[int]int{1048576: 16}})
+		h.allocatable.Devices = append(h.allocatable.Devices, devices(gpu, fmt.Sprint("gpu", z), z))
+		h.allocatable.Memory = slices.Concat(h.allocatable.Memory, memory("memory", 230*gi, z), memory("hugepages-1Gi", 16*gi, z))
 	}
-	for i := range int64(1024) {
-		vf := devices(nic, fmt.Sprint("vf", i), i/128)
-		h.allocatable.Devices = append(h.allocatable.Devices, vf)
-		if i < 512 {
-			h.allocatable.CpuIds = append(h.allocatable.CpuIds, i)
-		}
-		if i%4 == 0 && i < 1000 {
-			h.pods = append(h.pods, pod("default", fmt.Sprint("worker-", i), &podresources.ContainerResources{
-				CpuIds: []int64{i / 2, i/2 + 1}, Devices: []*podresources.ContainerDevices{vf}, Memory: memory("memory", 4*gi, i/128),
-			}))
-		}
+	for id := range cpus {
+		h.allocatable.CpuIds = append(h.allocatable.CpuIds, id)
+	}
+	vf := func(i int64) *podresources.ContainerDevices { return devices(nic, fmt.Sprint("vf", i), i*8/vfs) }
+	for i := range vfs {
+		h.allocatable.Devices = append(h.allocatable.Devices, vf(i))
+	}
+	for i := range pods {
+		h.pods = append(h.pods, pod("default", fmt.Sprint("worker-", 4*i), &podresources.ContainerResources{
+			CpuIds: []int64{2 * i, 2*i + 1}, Devices: []*podresources.ContainerDevices{vf(4 * i)}, Memory: memory("memory", 4*gi, 4*i*8/vfs),
+		}))
 	}
 	return h
 }

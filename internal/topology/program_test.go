@@ -76,6 +76,7 @@ func TestWithoutACluster(t *testing.T) {
 		{name: "a bad exclude list", file: "updater.conf", text: "excludeList:\n  '*': {cpu: 1}\n", want: `updater.conf:2: excludeList`},
 		{name: "bad distances", file: "sys/devices/system/node/node1/distance", text: "10\n", want: "node1/distance: 1 distances for 2 NUMA nodes"},
 		{name: "a bad CPU list", file: "sys/devices/system/node/node1/cpulist", text: "x\n", want: "node1/cpulist: "},
+		{name: "an endless CPU list", file: "sys/devices/system/node/node1/cpulist", text: "0-4000000000\n", want: "node1/cpulist: it lists more than 32768 CPUs"},
 		{name: "no kubelet configuration", arg: "-kubelet-config-uri=file://ROOT/none.yaml", want: "none.yaml: no such file"},
 		{name: "plain HTTP", arg: "-kubelet-config-uri=http://kubelet.invalid/configz", want: "is neither https://HOST/PATH nor file:///PATH"},
 		{name: "a negative interval", arg: "-sleep-interval=-1s", want: "-sleep-interval must not be negative"},

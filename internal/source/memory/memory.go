@@ -3,11 +3,8 @@ package memory
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"earmark.dev/earmark/internal/feature"
 	"earmark.dev/earmark/internal/source"
@@ -60,23 +57,11 @@ func nvdimms(host hostfs.Dir) *feature.Set {
 	}), feature.Instances())
 }
 
-var hugePageDir = regexp.MustCompile(`^hugepages-(\d{1,15})kB$`)
-
 func hugePages(host hostfs.Dir) *feature.Set {
 	attributes := map[string]string{"enabled": "false"}
-	sizes, ok := host.Sub("sys/kernel/mm/hugepages")
-	if !ok {
-		return feature.Attributes(attributes)
-	}
-	for _, name := range sizes.Names() {
-		m := hugePageDir.FindStringSubmatch(name)
-		if m == nil {
-			continue
-		}
-		kiB, _ := strconv.ParseInt(m[1], 10, 64)
-		count := sizes.Value(name + "/nr_hugepages")
-		attributes["hugepages-"+resource.NewQuantity(kiB<<10, resource.BinarySI).String()] = count
-		if count != "" && count != "0" {
+	for _, pool := range Pools(host, "sys/kernel/mm/hugepages") {
+		attributes[pool.Name] = strconv.FormatInt(pool.Pages, 10)
+		if pool.Pages > 0 {
 			attributes["enabled"] = "true"
 		}
 	}
@@ -85,29 +70,4 @@ func hugePages(host hostfs.Dir) *feature.Set {
 
 func total(host hostfs.Dir) *feature.Set {
 	return feature.Attributes(map[string]string{"gib": TotalGiB(host, "proc/meminfo")})
-}
-
-// TotalGiB returns the MemTotal of a meminfo file to the nearest GiB. The exact figure differs between like
-// machines, and from one boot to the next.
-func TotalGiB(dir hostfs.Dir, name string) string {
-	gib, ok := parseTotalGiB(dir.Required(name))
-	if !ok {
-		dir.Failf(name, "no MemTotal line")
-	}
-	return strconv.FormatInt(gib, 10)
-}
-
-var memTotal = regexp.MustCompile(`\bMemTotal:\s*(\d{1,15}) kB`)
-
-func parseTotalGiB(meminfo string) (int64, bool) {
-	m := memTotal.FindStringSubmatch(meminfo)
-	if m == nil {
-		return 0, false
-	}
-	const kiBPerGiB = 1 << 20
-	kiB, _ := strconv.ParseInt(m[1], 10, 64)
-	if kiB == 0 {
-		return 0, true
-	}
-	return max(1, (kiB+kiBPerGiB/2)/kiBPerGiB), true
 }

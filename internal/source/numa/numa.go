@@ -4,8 +4,6 @@ package numa
 import (
 	"strconv"
 
-	"k8s.io/utils/cpuset"
-
 	"earmark.dev/earmark/internal/feature"
 	"earmark.dev/earmark/internal/source"
 	"earmark.dev/earmark/internal/source/hostfs"
@@ -22,10 +20,7 @@ func New(root hostfs.Root) source.Source {
 
 func nodes(host hostfs.Dir) *feature.Set {
 	instances, found := hostfs.ScanSystem(host, "node", func(id int, node hostfs.Dir) []map[string]string {
-		cpus, err := cpuset.Parse(node.Value("cpulist"))
-		if err != nil {
-			node.Failf("cpulist", "%v", err)
-		}
+		cpus, _ := node.CPUs("cpulist")
 		return []map[string]string{{
 			"id":         strconv.Itoa(id),
 			"cpus":       cpus.String(),
