@@ -3,15 +3,12 @@ package agent_test
 import (
 	"strconv"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/prometheus/procfs"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	nfdv1 "earmark.dev/earmark/api/nfd/v1alpha1"
 	earmark "earmark.dev/earmark/api/v1alpha1"
-	"earmark.dev/earmark/internal/source/local"
 	"earmark.dev/earmark/internal/testenv"
 	"earmark.dev/earmark/internal/testenv/repo"
 )
@@ -62,52 +59,5 @@ sources:
 	}
 	if got.UID != theirs.UID || len(got.OwnerReferences) != 1 || got.OwnerReferences[0].UID != m.node.UID || got.ManagedFields != nil {
 		t.Errorf("owners are %v, and managed fields %.200v", got.OwnerReferences, got.ManagedFields)
-	}
-}
-
-// BenchmarkFootprint gives the resident memory and CPU time of each program after a publish and an idle 70 s on this machine.
-func BenchmarkFootprint(b *testing.B) {
-	cluster := testenv.Start(b, testenv.Options{})
-	cluster.InstallCRDs(b)
-	cluster.InstallChart(b)
-	measure := func(b *testing.B, m *machine, p *testenv.Process) {
-		m.until(has("feature.node.kubernetes.io/kernel-version.full"))
-		time.Sleep(70 * time.Second)
-		process, err := procfs.NewProc(p.PID())
-		testenv.Must(b, err)
-		stat, err := process.Stat()
-		testenv.Must(b, err)
-		status, err := process.NewStatus()
-		testenv.Must(b, err)
-		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(float64(status.VmRSS)/(1<<20), "resident-MiB")
-		b.ReportMetric(float64(status.RssAnon)/(1<<20), "anonymous-MiB")
-		b.ReportMetric(stat.CPUTime(), "CPU-s")
-	}
-	b.Run("earmark", func(b *testing.B) {
-		m := newMachine(b, cluster, "earmark")
-		measure(b, m, m.start("-host-root=/"))
-	})
-	b.Run("nfd", func(b *testing.B) {
-		m := newMachine(b, cluster, "nfd")
-		measure(b, m, m.startNFD(repo.NFD(b, "nfd-worker"), cluster))
-	})
-}
-
-// BenchmarkNewFile is the time from writing a file in features.d until the NodeFeature has its label.
-func BenchmarkNewFile(b *testing.B) {
-	cluster := testenv.Start(b, testenv.Options{})
-	cluster.InstallCRDs(b)
-	cluster.InstallChart(b)
-	m := newMachine(b, cluster, "timed")
-	m.start()
-	m.until(ours)
-	for i := 0; b.Loop(); i++ {
-		b.StopTimer()
-		time.Sleep(time.Second) // stay below the agent's limit on writes
-		b.StartTimer()
-		name := "label-" + strconv.Itoa(i)
-		m.Write(local.Dir+"/"+name, name)
-		m.until(has(name))
 	}
 }

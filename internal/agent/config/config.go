@@ -4,6 +4,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -70,6 +71,9 @@ func Default() Config {
 // Load reads the file at path, which may be missing, then options over it, and last applies flags, which may be nil.
 func Load(path, options string, flags func(*Core)) (c Config, warnings []string, err error) {
 	c = Default()
+	if info, err := os.Stat(path); err == nil && info.Size() > custom.MaxText {
+		return c, nil, fmt.Errorf("%s: larger than %d MiB", path, custom.MaxText>>20)
+	}
 	unused, err := yamlfile.LoadConfig(path, options, &c)
 	errs := []error{err}
 	for _, w := range unused {

@@ -103,3 +103,9 @@ func TestPublicConfigurations(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileLargerThanAConfigMapIsRefused(t *testing.T) {
+	if _, _, err := load(t, strings.Repeat("#", 1<<20+1), "", nil); fmt.Sprint(err) != "w.conf: larger than 1 MiB" {
+		t.Errorf("got %v", err)
+	}
+}

@@ -19,6 +19,7 @@ import (
 	"earmark.dev/earmark/internal/report"
 	"earmark.dev/earmark/internal/source"
 	"earmark.dev/earmark/internal/source/custom"
+	"earmark.dev/earmark/internal/source/deadline"
 	"earmark.dev/earmark/internal/source/hardware"
 	"earmark.dev/earmark/internal/source/local"
 )
@@ -44,6 +45,8 @@ type Result struct {
 type Discoverer struct {
 	config config.Config
 	probes []*probe
+	// restUntil is the first time at which a device event may cause a reading.
+	restUntil time.Time
 
 	folder      *local.Folder // nil if the source is off
 	folderPath  string
@@ -56,7 +59,6 @@ type Discoverer struct {
 	rulesNext  time.Time
 
 	watchDevices func(context.Context, func(subsystem string)) error
-	readTimeout  time.Duration
 	busySince    atomic.Pointer[time.Time]
 }
 
@@ -66,7 +68,7 @@ func New(host Host, c config.Config) *Discoverer {
 }
 
 func newWith(sources []source.Source, host Host, c config.Config) *Discoverer {
-	d := &Discoverer{config: c, folderStale: true, watchDevices: watchDevices, readTimeout: readTimeout}
+	d := &Discoverer{config: c, folderStale: true, watchDevices: watchDevices}
 	for _, s := range sources {
 		if !c.Core.FeatureSources.Has(s.Name) {
 			continue
@@ -92,11 +94,12 @@ func (d *Discoverer) refresh() Result {
 	defer d.busySince.Store(nil)
 
 	for _, p := range d.probes {
-		if p.stale || due(p.retry.at, start) {
-			p.read(d.readTimeout)
+		if p.stale || deadline.Due(p.retry.at, start) {
+			p.read()
+			d.restUntil = time.Now().Add(min(restFactor*time.Since(start), deviceRecheck))
 		}
 	}
-	if now := time.Now(); d.folder != nil && (d.folderStale || due(d.files.Next, now) || due(d.folderRetry.at, now)) {
+	if now := time.Now(); d.folder != nil && (d.folderStale || deadline.Due(d.files.Next, now) || deadline.Due(d.folderRetry.at, now)) {
 		d.files, d.folderStale = d.folder.Scan(now), false
 		d.folderRetry.note(d.files.Failed, now)
 	}

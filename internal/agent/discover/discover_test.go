@@ -16,6 +16,7 @@ import (
 
 	"earmark.dev/earmark/internal/agent/config"
 	"earmark.dev/earmark/internal/feature"
+	"earmark.dev/earmark/internal/report"
 	"earmark.dev/earmark/internal/source"
 	"earmark.dev/earmark/internal/source/hosttest"
 	"earmark.dev/earmark/internal/source/local"
@@ -146,5 +147,50 @@ sources:
 		if got := fmt.Sprintf("%s, %d warnings, pci %t", strings.Join(labels, " "), len(r.Warnings), r.Features["pci.device"] != nil); got != want {
 			t.Errorf("for %s\ngot  %s\nwant %s\n%q", core, got, want, r.Warnings)
 		}
+	}
+}
+
+func TestAStormOfEventsLeavesTimeToRest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pci := &device{name: "pci"}
+		d := newWith([]source.Source{pci.source(source.Once)}, Host{}, configured(t, "core: {featureSources: [pci]}"))
+		pci.answer.Store(new(func() (string, error) { time.Sleep(400 * time.Millisecond); return "1", nil }))
+		d.watchDevices = func(ctx context.Context, changed func(string)) error {
+			for ; ctx.Err() == nil; time.Sleep(time.Millisecond) {
+				changed("pci")
+			}
+			return nil
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), 19*time.Second)
+		defer cancel()
+		d.Run(ctx, func(Result) {})
+		if reads := pci.reads.Load(); reads != 10 {
+			t.Errorf("there were %d readings of 0.4 s in 19 s, want one every 2 s", reads)
+		}
+	})
+}
+
+func TestNamesFromTheHostStayText(t *testing.T) {
+	host := hosttest.New(t)
+	host.Write(local.Dir+"/a\x1b[2J\nb", strings.Repeat("not a key\n=\n", 9))
+	host.Write(local.Dir+"/b\a", "\x00")
+	host.Write(local.Dir+"/caf\xe8", "grave")
+	host.Write(local.Dir+"/caf\xe9", "acute")
+	for n := range 2 * maxWarnings {
+		host.Write(fmt.Sprint(local.Dir, "/d", n), "bad key")
+	}
+	d := New(Host{Root: host.Root}, configured(t, "core: {labelSources: [local]}"))
+	r := d.refresh()
+	said := fmt.Sprint(r.Warnings, r.Unreadable[len(r.Unreadable)-1].Reason)
+	if strings.ContainsAny(said, "\x1b\n\a") || !strings.Contains(said, `a\x1b[2J\nb:2: no key`) || !strings.Contains(said, `b\a: it has NUL`) {
+		t.Errorf("it said %q", said)
+	}
+	if last := r.Warnings[len(r.Warnings)-1]; len(r.Warnings) != maxWarnings+1 || last != "106 more warnings are not shown" {
+		t.Errorf("there are %d warnings, and the last is %q", len(r.Warnings), last)
+	}
+	encoded, err := report.Encode(r.Report, report.Compact)
+	var stored report.Object
+	if stored.Annotate(nil, encoded.Annotations); err != nil || stored.Fault != "" || stored.Origins.Len() != 2 {
+		t.Errorf("a reader finds the origins %v, with the fault %q; error %v", stored.Origins.Map(), stored.Fault, err)
 	}
 }

@@ -32,8 +32,6 @@ func (r *retry) note(failed bool, now time.Time) {
 	r.at = now.Add(r.delay)
 }
 
-func due(t, now time.Time) bool { return !t.IsZero() && !now.Before(t) }
-
 // probe is a source.Probe with its last good answer.
 type probe struct {
 	source.Probe
@@ -54,7 +52,7 @@ type answer struct {
 	err      error
 }
 
-func (p *probe) read(timeout time.Duration) {
+func (p *probe) read() {
 	// Behind a read that still hangs, another would only leak a thread.
 	if p.hung == nil || len(p.hung) > 0 {
 		done := make(chan answer, 1)
@@ -67,8 +65,8 @@ func (p *probe) read(timeout time.Duration) {
 			if p.err, p.hung = a.err, nil; a.err == nil {
 				p.keep(a.features)
 			}
-		case <-time.After(timeout):
-			p.err, p.hung = fmt.Errorf("reading %s took more than %s", strings.Join(p.Features, ", "), timeout), done
+		case <-time.After(readTimeout):
+			p.err, p.hung = fmt.Errorf("reading %s took more than %s", strings.Join(p.Features, ", "), readTimeout), done
 		}
 	}
 	p.stale = false

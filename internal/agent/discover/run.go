@@ -10,6 +10,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"earmark.dev/earmark/internal/source"
+	"earmark.dev/earmark/internal/source/deadline"
 	"earmark.dev/earmark/internal/source/local"
 )
 
@@ -21,6 +22,10 @@ const (
 	deviceDelay = 100 * time.Millisecond
 	// Some attributes appear only after their device's event, and with none of their own.
 	deviceRecheck = 2 * time.Second
+
+	// After reading devices, events wait restFactor times as long as that took, up to deviceRecheck. Otherwise making
+	// thousands of virtual functions would keep a CPU busy, and store each step on the way.
+	restFactor = 4
 
 	// maxStartWait bounds how long the first result waits for files to be quiet.
 	maxStartWait = 2 * time.Second
@@ -38,7 +43,7 @@ func (d *Discoverer) Once(ctx context.Context) Result {
 		select {
 		case <-ctx.Done():
 			return result
-		case <-time.After(time.Until(earliest(d.files.Next, d.rulesNext, limit))):
+		case <-time.After(time.Until(deadline.Earliest(d.files.Next, d.rulesNext, limit))):
 		}
 	}
 }
@@ -77,7 +82,7 @@ func (d *Discoverer) Run(ctx context.Context, found func(Result)) {
 	var eventsDue, recheckDue time.Time
 	var recheck []*probe
 	for {
-		if next := earliest(eventsDue, recheckDue, d.next()); next.IsZero() {
+		if next := deadline.Earliest(eventsDue, recheckDue, d.next()); next.IsZero() {
 			alarm.Stop()
 		} else {
 			alarm.Reset(time.Until(next))
@@ -86,12 +91,12 @@ func (d *Discoverer) Run(ctx context.Context, found func(Result)) {
 		case <-ctx.Done():
 			return
 		case <-folderEvents:
-			d.folderStale, eventsDue = true, earliest(eventsDue, time.Now().Add(folderDelay))
+			d.folderStale, eventsDue = true, deadline.Earliest(eventsDue, time.Now().Add(folderDelay))
 			continue
 		case subsystem := <-deviceEvents:
 			for _, p := range d.probes {
 				if slices.Contains(p.Subsystems, subsystem) || subsystem == anySubsystem && len(p.Subsystems) > 0 {
-					p.stale, eventsDue = true, earliest(eventsDue, time.Now().Add(deviceDelay))
+					p.stale, eventsDue = true, deadline.Earliest(eventsDue, time.Now().Add(max(deviceDelay, time.Until(d.restUntil))))
 					if recheckDue = time.Now().Add(deviceRecheck); !slices.Contains(recheck, p) {
 						recheck = append(recheck, p)
 					}
@@ -102,7 +107,7 @@ func (d *Discoverer) Run(ctx context.Context, found func(Result)) {
 			d.markPolled()
 		case <-alarm.C:
 		}
-		if due(recheckDue, time.Now()) {
+		if deadline.Due(recheckDue, time.Now()) {
 			for _, p := range recheck {
 				p.stale = true
 			}
@@ -131,19 +136,9 @@ func (d *Discoverer) Healthy() error {
 
 // next is when something is due with no event.
 func (d *Discoverer) next() time.Time {
-	next := earliest(d.files.Next, d.folderRetry.at, d.rulesNext, d.rulesRetry.at)
+	next := deadline.Earliest(d.files.Next, d.folderRetry.at, d.rulesNext, d.rulesRetry.at)
 	for _, p := range d.probes {
-		next = earliest(next, p.retry.at)
+		next = deadline.Earliest(next, p.retry.at)
 	}
 	return next
-}
-
-// earliest takes the zero time for never.
-func earliest(times ...time.Time) (first time.Time) {
-	for _, t := range times {
-		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
-			first = t
-		}
-	}
-	return first
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os/exec"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -43,4 +44,15 @@ func TestSubsystemOf(t *testing.T) {
 			t.Errorf("got %q from %q, want %q", got, message, want)
 		}
 	}
+}
+
+func FuzzSubsystemOf(f *testing.F) {
+	f.Add("add@/devices/SUBSYSTEM=usb", "pci")
+	f.Fuzz(func(t *testing.T, head, subsystem string) {
+		want, _, _ := strings.Cut(subsystem, "\x00")
+		head = strings.ReplaceAll(head, "\x00", "")
+		if got := subsystemOf([]byte(head + "\x00SUBSYSTEM=" + subsystem + "\x00SEQNUM=1\x00")); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
 }

@@ -20,6 +20,7 @@ import (
 	nfdv1 "earmark.dev/earmark/api/nfd/v1alpha1"
 	earmark "earmark.dev/earmark/api/v1alpha1"
 	"earmark.dev/earmark/internal/agent/publish"
+	"earmark.dev/earmark/internal/feature"
 	"earmark.dev/earmark/internal/report"
 	"earmark.dev/earmark/internal/testenv"
 	"earmark.dev/earmark/internal/testenv/repo"
@@ -64,6 +65,25 @@ func TestPublisher(t *testing.T) {
 		stop()
 		n.run(publish.Options{Version: "newer"}, second)
 		n.made(getNode) // the new version alone can wait
+	})
+
+	t.Run("a feature that is too large is held, and the rest stored", func(t *testing.T) {
+		text := func(size int) *feature.Set {
+			return feature.Attributes(map[string]string{"text": strings.Repeat("x", size)})
+		}
+		for _, form := range []report.Form{report.Compact, report.Full} {
+			n, fits, whole := newNode(t, cluster, "large-"+string(form)), sample("1"), sample("1")
+			fits.Features["just.fits"], whole.Features["just.fits"], whole.Features["too.large"] = text(1_380_000), text(1_380_000), text(1_400_000)
+			publisher := n.new(publish.Options{Form: form})
+			testenv.Must(t, publisher.Publish(t.Context(), whole))
+			held := n.stores(fits, form).Annotations[earmark.UnreadableAnnotation]
+			if !strings.HasPrefix(held, `[{"features":["too.large"],"reason":"too.large has 1 elements, too many to store`) {
+				t.Errorf("in the %s form, unreadable is %s", form, held)
+			}
+			if err := publisher.Publish(t.Context(), sample(strings.Repeat("x", 1_400_000))); !strings.Contains(fmt.Sprint(err), "1 labels take more than") {
+				t.Errorf("too many labels gave %v", err)
+			}
+		}
 	})
 
 	t.Run("a set that exists is not sent again", func(t *testing.T) {

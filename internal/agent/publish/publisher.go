@@ -137,9 +137,9 @@ func (p *Publisher) write(ctx context.Context, r report.Report, live *stored, th
 // encodeAndShare returns r in a form whose sets all exist.
 func (p *Publisher) encodeAndShare(ctx context.Context, r report.Report, live *stored) (report.Encoded, error) {
 	if p.options.Form == report.Full || time.Now().Before(p.setsRetry) && !live.wantsResend() {
-		return report.Encode(r, report.Full)
+		return encodeToFit(ctx, r, report.Full)
 	}
-	encoded, err := report.Encode(r, report.Compact)
+	encoded, err := encodeToFit(ctx, r, report.Compact)
 	if err != nil {
 		return encoded, err
 	}
@@ -158,7 +158,7 @@ func (p *Publisher) encodeAndShare(ctx context.Context, r report.Report, live *s
 		}
 		p.setsRetry = time.Now().Add(backoff(p.setsFailures, 2*time.Second, maxSetsRetry))
 		p.setsFailures++
-		return report.Encode(r, report.Full)
+		return encodeToFit(ctx, r, report.Full)
 	} else if err != nil {
 		return encoded, err
 	}

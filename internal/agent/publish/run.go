@@ -11,6 +11,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"earmark.dev/earmark/internal/report"
+	"earmark.dev/earmark/internal/source/deadline"
 )
 
 // inbox holds the latest news for Run. Older news is of no use, so nothing queues.
@@ -113,12 +114,11 @@ func (l *loop) receive() {
 func (l *loop) step(ctx context.Context) time.Time {
 	l.receive()
 	now := time.Now()
-	due := func(t time.Time) bool { return !t.IsZero() && !now.Before(t) }
 	switch {
 	case l.report == nil || !l.known:
 		return time.Time{}
-	case !l.dirty && !due(l.signAt) && !due(l.setsRetry):
-		return earliest(l.signAt, l.setsRetry)
+	case !l.dirty && !deadline.Due(l.signAt, now) && !deadline.Due(l.setsRetry, now):
+		return deadline.Earliest(l.signAt, l.setsRetry)
 	case now.Before(l.notBefore):
 		return l.notBefore
 	case l.writes.TokensAt(now) < 1:
@@ -126,7 +126,7 @@ func (l *loop) step(ctx context.Context) time.Time {
 	}
 
 	threshold := substance
-	if due(l.signAt) {
+	if deadline.Due(l.signAt, now) {
 		threshold = signature
 	}
 	live, left, err := l.converge(ctx, *l.report, l.live, threshold)
@@ -154,13 +154,5 @@ func (l *loop) step(ctx context.Context) time.Time {
 	} else if l.signAt.IsZero() {
 		l.signAt = now.Add(upTo(signatureSpread))
 	}
-	return earliest(l.signAt, l.setsRetry)
-}
-
-// earliest takes the zero time for never.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
+	return deadline.Earliest(l.signAt, l.setsRetry)
 }

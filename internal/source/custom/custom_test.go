@@ -10,6 +10,7 @@ import (
 
 	"earmark.dev/earmark/internal/feature"
 	"earmark.dev/earmark/internal/source/custom"
+	"earmark.dev/earmark/internal/source/hosttest"
 	"earmark.dev/earmark/internal/yamlfile"
 )
 
@@ -153,4 +154,38 @@ func TestFolder(t *testing.T) {
 	must(t, os.Remove(filepath.Join(dir, "a.yaml")))
 	check(t, after(0), "a=1 b=1")
 	check(t, after(time.Second), "")
+}
+
+func TestAFolderPastItsLimitKeepsItsRules(t *testing.T) {
+	dir, later := t.TempDir(), time.Now().Add(time.Hour)
+	must(t, os.WriteFile(filepath.Join(dir, "a"), []byte("- {name: r, labels: {a: 1}}"), 0o644))
+	source := custom.NewSource(nil, dir)
+	check(t, source.Evaluate(machine(), later), "a=1")
+	must(t, os.WriteFile(filepath.Join(dir, "b"), make([]byte, custom.MaxText), 0o644))
+	r := source.Evaluate(machine(), later)
+	if check(t, r, "a=1 ?custom/"); !strings.Contains(fmt.Sprint(r.Unreadable), "more than 1 MiB") {
+		t.Errorf("unreadable is %v", r.Unreadable)
+	}
+}
+
+// Whatever is accepted must run, and whatever is refused must say where.
+func FuzzParse(f *testing.F) {
+	f.Add(hosttest.CustomRules(5))
+	f.Add("- {name: k, value: 1, matchOn: [{kConfig: [KVM=true], nodename: ['^g']}, {pciId: {class: {op: In, value: 03}}}, null]}")
+	f.Add("- &r {name: r, taints: [], matchAny: [{matchFeatures: [{feature: cpu.cpuid, matchExpressions: {VMX: null}}]}]}\n- {<<: *r}\n-")
+	f.Fuzz(func(t *testing.T, text string) {
+		docs, err := yamlfile.Parse("file", []byte(text))
+		if err != nil || len(docs) == 0 {
+			return
+		}
+		rules, _, err := custom.Parse(docs[0])
+		if err != nil && (rules != nil || !strings.HasPrefix(err.Error(), "file:")) {
+			t.Fatalf("%d rules came with the error %v", len(rules), err)
+		}
+		for _, l := range custom.NewSource(rules, "").Evaluate(machine(), time.Now()).Labels {
+			if !strings.HasPrefix(l.Origin, "custom/") || !strings.HasPrefix(l.Where, "file:") {
+				t.Errorf("a label is %+v", l)
+			}
+		}
+	})
 }

@@ -2,6 +2,7 @@ package custom
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -16,8 +17,12 @@ import (
 // Dir is where NFD looks for files of rules.
 const Dir = "/etc/kubernetes/node-feature-discovery/custom.d"
 
-// ReadFile reads a file of rules, each of whose documents is a list.
-func ReadFile(path string) (rules []Rule, warnings []string, err error) {
+// MaxText is the most YAML that the agent takes from its folder of rules, or from its configuration file.
+// It is all that a ConfigMap can hold, and parsed YAML is many times its size.
+const MaxText = 1 << 20
+
+// readFile reads a file of rules, each of whose documents is a list.
+func readFile(path string) (rules []Rule, warnings []string, err error) {
 	docs, err := yamlfile.Read(path)
 	errs := []error{err}
 	for _, doc := range docs {
@@ -32,6 +37,23 @@ func ReadFile(path string) (rules []Rule, warnings []string, err error) {
 
 // stamp changes when a file does. The zero value is a file that is not there.
 type stamp struct{ modified, size int64 }
+
+// survey returns the files of dir, which may be "". With an error it may still return some.
+func survey(dir string) (map[string]stamp, error) {
+	if dir == "" {
+		return nil, nil
+	}
+	found := map[string]stamp{}
+	err := list(dir, "", found)
+	var size int64
+	for _, s := range found {
+		size += s.size
+	}
+	if size > MaxText {
+		return nil, fmt.Errorf("%s: its files have more than %d MiB in all", dir, MaxText>>20)
+	}
+	return found, err
+}
 
 // list adds the files of dir/sub, and of one level of folders below dir, by their names below dir.
 // Hidden names are skipped, as a ConfigMap mount has each file again under one.
@@ -90,7 +112,7 @@ func (f *file) update(path string, current stamp, now time.Time) bool {
 	}
 	var rules []Rule
 	failedBefore := f.err != nil
-	if rules, f.warnings, f.err = ReadFile(path); f.err == nil {
+	if rules, f.warnings, f.err = readFile(path); f.err == nil {
 		f.rules, f.loaded = rules, true
 	}
 	return f.err == nil || !failedBefore

@@ -15,6 +15,7 @@ import (
 	"earmark.dev/earmark/internal/report"
 	"earmark.dev/earmark/internal/rule"
 	"earmark.dev/earmark/internal/source"
+	"earmark.dev/earmark/internal/source/deadline"
 )
 
 // unreadRules is a feature that can never be told. See standIn.
@@ -74,13 +75,10 @@ func (s *Source) load(now time.Time) (r Result) {
 	hold := func(prefix string, err error) {
 		r.Unreadable = append(r.Unreadable, report.Unreadable{Origins: []string{prefix}, Reason: err.Error()})
 	}
-	found := map[string]stamp{}
-	var listErr error
-	if s.dir != "" {
-		if listErr = list(s.dir, "", found); listErr != nil {
-			r.Failed = true
-			hold(report.CustomOrigin, listErr)
-		}
+	found, listErr := survey(s.dir)
+	if listErr != nil {
+		r.Failed = true
+		hold(report.CustomOrigin, listErr)
 	}
 	changed := s.program == nil
 	for name := range found {
@@ -102,8 +100,8 @@ func (s *Source) load(now time.Time) (r Result) {
 		case !f.loaded:
 			hold(fileOrigin(name), errors.New(path+": it is being written"))
 		}
-		if f.quietAt.After(now) && (r.Next.IsZero() || f.quietAt.Before(r.Next)) {
-			r.Next = f.quietAt
+		if f.quietAt.After(now) {
+			r.Next = deadline.Earliest(r.Next, f.quietAt)
 		}
 		r.Warnings = append(r.Warnings, f.warnings...)
 	}

@@ -11,6 +11,7 @@ import (
 	"earmark.dev/earmark/internal/feature"
 	"earmark.dev/earmark/internal/report"
 	"earmark.dev/earmark/internal/source"
+	"earmark.dev/earmark/internal/source/deadline"
 )
 
 const (
@@ -27,6 +28,7 @@ const (
 type Folder struct {
 	path      string
 	files     map[string]*file
+	features  feature.Map
 	firstScan time.Time
 	// trustAt is when the folder will have been quiet, or watched, for long enough to tell what it lacks.
 	trustAt time.Time
@@ -51,11 +53,7 @@ func NewFolder(path string) *Folder { return &Folder{path: path, files: map[stri
 // Scan reads every file.
 func (d *Folder) Scan(now time.Time) Result {
 	var r Result
-	wake := func(t time.Time) {
-		if r.Next.IsZero() || t.Before(r.Next) {
-			r.Next = t
-		}
-	}
+	wake := func(t time.Time) { r.Next = deadline.Earliest(r.Next, t) }
 	hold := func(file string, err error) {
 		u := report.Unreadable{Origins: []string{origin(file)}, Reason: err.Error()}
 		// A refused link never gave a feature, so rules need not wait for it.
@@ -100,7 +98,11 @@ func (d *Folder) Scan(now time.Time) Result {
 			}
 		}
 	}
-	r.Features = feature.Map{labelFeature: feature.Attributes(labels), featureFeature: feature.Attributes(features)}
+	// The rule engine remembers its results by the address of a set.
+	if found := (feature.Map{labelFeature: feature.Attributes(labels), featureFeature: feature.Attributes(features)}); !found.Equal(d.features) {
+		d.features = found
+	}
+	r.Features = d.features
 	return r
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"earmark.dev/earmark/internal/source/deadline"
 )
 
 // maxWarnings is for each file. One that needs more is hardly a feature file.
@@ -20,8 +22,6 @@ type entry struct {
 	// unterminated marks a last line without a newline, which a writer may not have finished.
 	unterminated bool
 }
-
-func (e entry) expired(now time.Time) bool { return !e.expiry.IsZero() && !now.Before(e.expiry) }
 
 // parse reads a feature file. With an error it still returns the entries that the fault does not cover.
 func parse(name, text string) (entries []entry, warnings []string, err error) {
@@ -76,7 +76,7 @@ func inForce(entries []entry, now time.Time) map[string]entry {
 	var noLabel, noFeature bool
 	for _, e := range entries {
 		noLabel, noFeature = noLabel || e.noLabel, noFeature || e.noFeature
-		if e.expired(now) {
+		if deadline.Due(e.expiry, now) {
 			continue
 		}
 		e.noLabel, e.noFeature = noLabel, noFeature
