@@ -72,7 +72,7 @@ func Default() Config {
 func Load(path, options string, flags func(*Core)) (c Config, warnings []string, err error) {
 	c = Default()
 	if info, err := os.Stat(path); err == nil && info.Size() > custom.MaxText {
-		return c, nil, fmt.Errorf("%s: larger than %d MiB", path, custom.MaxText>>20)
+		return c, nil, fmt.Errorf("%s: larger than %d KiB", path, custom.MaxText>>10)
 	}
 	unused, err := yamlfile.LoadConfig(path, options, &c)
 	errs := []error{err}

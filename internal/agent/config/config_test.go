@@ -104,8 +104,8 @@ func TestPublicConfigurations(t *testing.T) {
 	}
 }
 
-func TestAFileLargerThanAConfigMapIsRefused(t *testing.T) {
-	if _, _, err := load(t, strings.Repeat("#", 1<<20+1), "", nil); fmt.Sprint(err) != "w.conf: larger than 1 MiB" {
+func TestAFileThatIsTooLargeIsRefused(t *testing.T) {
+	if _, _, err := load(t, strings.Repeat("#", 512<<10+1), "", nil); fmt.Sprint(err) != "w.conf: larger than 512 KiB" {
 		t.Errorf("got %v", err)
 	}
 }

@@ -163,8 +163,19 @@ func TestAFolderPastItsLimitKeepsItsRules(t *testing.T) {
 	check(t, source.Evaluate(machine(), later), "a=1")
 	must(t, os.WriteFile(filepath.Join(dir, "b"), make([]byte, custom.MaxText), 0o644))
 	r := source.Evaluate(machine(), later)
-	if check(t, r, "a=1 ?custom/"); !strings.Contains(fmt.Sprint(r.Unreadable), "more than 1 MiB") {
+	if check(t, r, "a=1 ?custom/"); !strings.Contains(fmt.Sprint(r.Unreadable), "more than 512 KiB") {
 		t.Errorf("unreadable is %v", r.Unreadable)
+	}
+}
+
+func TestAliasesCountAsWhatTheyStandFor(t *testing.T) {
+	terms := "{matchFeatures: [&term {feature: pci.device}" + strings.Repeat(", *term", 199) + "]}"
+	_, _, err := parse(t, "- {labels: {a: b}, matchAny: [&terms "+terms+strings.Repeat(", *terms", 199)+"]}")
+	if got := fmt.Sprint(err); got != "f:1: the rules have more than 50000 values, once aliases are expanded" {
+		t.Errorf("got %s", got)
+	}
+	if rules, _, err := parse(t, hosttest.CustomRules(3000)); len(rules) != 3000 {
+		t.Errorf("of 3,000 plain rules, %d were taken: %v", len(rules), err)
 	}
 }
 

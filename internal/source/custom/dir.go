@@ -17,10 +17,6 @@ import (
 // Dir is where NFD looks for files of rules.
 const Dir = "/etc/kubernetes/node-feature-discovery/custom.d"
 
-// MaxText is the most YAML that the agent takes from its folder of rules, or from its configuration file.
-// It is all that a ConfigMap can hold, and parsed YAML is many times its size.
-const MaxText = 1 << 20
-
 // readFile reads a file of rules, each of whose documents is a list.
 func readFile(path string) (rules []Rule, warnings []string, err error) {
 	docs, err := yamlfile.Read(path)
@@ -50,7 +46,7 @@ func survey(dir string) (map[string]stamp, error) {
 		size += s.size
 	}
 	if size > MaxText {
-		return nil, fmt.Errorf("%s: its files have more than %d MiB in all", dir, MaxText>>20)
+		return nil, fmt.Errorf("%s: its files have more than %d KiB in all", dir, MaxText>>10)
 	}
 	return found, err
 }

@@ -50,6 +50,9 @@ type written struct {
 // Parse reads a list of rules. A key that it would have to ignore is an error, since a rule without
 // one of its conditions matches nodes that it should not.
 func Parse(list yamlfile.Value) (rules []Rule, warnings []string, err error) {
+	if spend(list, maxValues) < 0 {
+		return nil, nil, list.Errorf("the rules have more than %d values, once aliases are expanded", maxValues)
+	}
 	var all []written
 	unused, err := list.Decode(&all, yamlfile.Options{IgnoreCase: true})
 	errs := []error{err}
