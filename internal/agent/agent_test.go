@@ -208,7 +208,8 @@ func TestCommandLine(t *testing.T) {
 		"extra":                     `2 unexpected argument "extra"`,
 		"-feature-gates Bogus=true": `2 invalid value "Bogus=true"`,
 		"-owner-refs node,job":      `1 flags: core.ownerRefs: "job" is not node, pod or ds`,
-		"-oneshot":                  "1 set NODE_NAME",
+		"-host-root " + filepath.Join(root, "proc/meminfo"): "1 host root: ",
+		"-oneshot": "1 set NODE_NAME",
 		"-host-root " + filepath.Join(root, "gone"): "1 host root: ",
 	} {
 		err := agent.Run(t.Context(), append([]string{"-config=", "-custom-dir=", "-host-root", root}, strings.SplitN(args, " ", 3)...), io.Discard)

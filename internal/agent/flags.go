@@ -12,6 +12,7 @@ import (
 	"earmark.dev/earmark/internal/agent/discover"
 	"earmark.dev/earmark/internal/agent/publish"
 	"earmark.dev/earmark/internal/daemon"
+	"earmark.dev/earmark/internal/printable"
 	"earmark.dev/earmark/internal/report"
 	"earmark.dev/earmark/internal/source/custom"
 )
@@ -89,8 +90,11 @@ func parse(args []string, out io.Writer) (*settings, error) {
 	if _, err := os.Stat(*path); err != nil && s.Given("config") && *path != "" {
 		warnings = append(warnings, fmt.Sprintf("-config: %v; using the defaults", err))
 	}
+	if _, err := os.Stat(s.host.CustomDir); err != nil && s.Given("custom-dir") && s.host.CustomDir != "" {
+		warnings = append(warnings, fmt.Sprintf("-custom-dir: %v; it is read once it appears", err))
+	}
 	for _, w := range slices.Concat(warnings, s.skippedOwners()) {
-		klog.Warning(w)
+		klog.Warning(printable.Line(w))
 	}
 	return s, s.host.Check()
 }

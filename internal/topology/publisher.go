@@ -5,12 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"sync/atomic"
 	"time"
 
-	nrt "github.com/k8stopologyawareschedwg/noderesourcetopology-api/pkg/apis/topology/v1alpha2"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,34 +25,6 @@ const (
 	writeTimeout = 15 * time.Second
 	longestPause = 30 * time.Second
 )
-
-func topologies() mirror.Resource {
-	return mirror.Resource{GroupVersionResource: nrt.SchemeGroupVersion.WithResource("noderesourcetopologies")}
-}
-
-// stored is a NodeResourceTopology as the API server has it.
-type stored struct {
-	mirror.Meta `json:"metadata"`
-	content
-}
-
-// written is the part of a NodeResourceTopology that the exporter owns. It serves as a merge patch too.
-type written struct {
-	metav1.TypeMeta
-	Metadata struct {
-		Name string `json:"name"`
-		// A nil value removes the annotation.
-		Annotations     map[string]*string      `json:"annotations,omitempty"`
-		OwnerReferences []metav1.OwnerReference `json:"ownerReferences,omitempty"`
-	} `json:"metadata"`
-	content
-}
-
-func newWritten(node string, c content) written {
-	w := written{TypeMeta: metav1.TypeMeta{APIVersion: nrt.SchemeGroupVersion.String(), Kind: "NodeResourceTopology"}, content: c}
-	w.Metadata.Name = node
-	return w
-}
 
 // publisher keeps a node's object equal to its content. It compares with a watched copy, so that no change means no request.
 type publisher struct {
@@ -155,19 +125,4 @@ func (p *publisher) write(ctx context.Context, live *stored, c content) error {
 		return fmt.Errorf("writing NodeResourceTopology %s: %w", p.node, err)
 	}
 	return nil
-}
-
-// printer shows the object, a line of JSON for each change.
-type printer struct {
-	out  io.Writer
-	node string
-	last content
-}
-
-func (p *printer) put(_ context.Context, c content, _ time.Time) error {
-	if equality.Semantic.DeepEqual(p.last, c) {
-		return nil
-	}
-	p.last = c
-	return json.NewEncoder(p.out).Encode(newWritten(p.node, c))
 }

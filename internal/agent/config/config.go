@@ -128,6 +128,11 @@ func (c *Core) settle() (warnings, faults []string) {
 		c.SleepInterval.Duration = time.Second
 	}
 	warnings = slices.Concat(warnings, c.FeatureSources.check("core.featureSources"), c.LabelSources.check("core.labelSources"))
+	for _, name := range c.LabelSources {
+		if name != custom.Name && slices.Contains(sourceNames(), name) && c.LabelSources.Has(name) && !c.FeatureSources.Has(name) {
+			warnings = append(warnings, fmt.Sprintf("core.labelSources: %s gives no labels, as core.featureSources leaves it out", name))
+		}
+	}
 	if c.PublishForm != report.Compact && c.PublishForm != report.Full {
 		faults = append(faults, fmt.Sprintf("core.publishForm: %q is neither compact nor full", c.PublishForm))
 	}

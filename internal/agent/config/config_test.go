@@ -109,3 +109,10 @@ func TestAFileThatIsTooLargeIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestALabelSourceThatIsNotReadIsNamed(t *testing.T) {
+	_, warnings, err := load(t, "core: {featureSources: [cpu], labelSources: [all, cpu, custom, pci, usb, -usb]}", "", nil)
+	if want := "w.conf: core.labelSources: pci gives no labels, as core.featureSources leaves it out"; warnings != want || err != nil {
+		t.Errorf("got %q and %v", warnings, err)
+	}
+}

@@ -31,12 +31,17 @@ func (s Selection) Has(source string) bool {
 	return chosen
 }
 
-func (s Selection) check(key string) (warnings []string) {
+func sourceNames() []string {
 	known := []string{custom.Name, local.Name}
 	for _, source := range hardware.Sources("", "", hardware.DefaultConfig()) {
 		known = append(known, source.Name)
 	}
 	slices.Sort(known)
+	return known
+}
+
+func (s Selection) check(key string) (warnings []string) {
+	known := sourceNames()
 	for _, word := range s {
 		if word != all && !slices.Contains(known, strings.TrimPrefix(word, "-")) {
 			warnings = append(warnings, fmt.Sprintf("%s: %q is not a source; the sources are %s", key, word, strings.Join(known, ", ")))

@@ -104,10 +104,10 @@ func (d *Discoverer) refresh() Result {
 		d.folderRetry.note(d.files.Failed, now)
 	}
 
-	view := feature.View{Sets: feature.Map{}, Unknown: map[string]string{}}
+	features := feature.Map{}
 	var builtIn source.Labelled
 	for _, p := range d.probes {
-		maps.Copy(view.Sets, p.features)
+		maps.Copy(features, p.features)
 		for key, value := range p.labels {
 			builtIn.Labels = append(builtIn.Labels, source.Label{Key: nfd.FeatureLabelNs + "/" + key, Value: value, Where: "source " + p.source})
 		}
@@ -115,16 +115,11 @@ func (d *Discoverer) refresh() Result {
 			builtIn.Unreadable = append(builtIn.Unreadable, p.unreadable())
 		}
 	}
-	maps.Copy(view.Sets, d.files.Features)
-	for _, u := range slices.Concat(builtIn.Unreadable, d.files.Unreadable) {
-		for _, name := range u.Features {
-			view.Unknown[name] = u.Reason
-		}
-	}
+	maps.Copy(features, d.files.Features)
 
 	var ruled custom.Result
 	if d.rules != nil {
-		ruled = d.rules.Evaluate(view, time.Now())
+		ruled = d.rules.Evaluate(View(features, slices.Concat(builtIn.Unreadable, d.files.Unreadable)), time.Now())
 		d.rulesNext = ruled.Next
 		d.rulesRetry.note(ruled.Failed, time.Now())
 	}
@@ -132,15 +127,28 @@ func (d *Discoverer) refresh() Result {
 	if !d.config.Core.LabelSources.Has(local.Name) {
 		files = withoutLabels(files)
 	}
-	result := assemble(d.config.Core, view.Sets, builtIn, ruled.Labelled, files)
+	result := assemble(d.config.Core, features, builtIn, ruled.Labelled, files)
 	result.Took = time.Since(start)
 	return result
 }
 
-// Check returns an error if Root is missing, where every feature would look absent.
+// View is how rules see features of which some are unreadable.
+func View(features feature.Map, unreadable []report.Unreadable) feature.View {
+	view := feature.View{Sets: features, Unknown: map[string]string{}}
+	for _, u := range unreadable {
+		for _, name := range u.Features {
+			view.Unknown[name] = u.Reason
+		}
+	}
+	return view
+}
+
+// Check returns an error if Root is no folder, where every feature would look absent.
 func (h Host) Check() error {
-	if _, err := os.Stat(h.Root); err != nil {
+	if info, err := os.Stat(h.Root); err != nil {
 		return fmt.Errorf("host root: %w", err)
+	} else if !info.IsDir() {
+		return fmt.Errorf("host root: %s is not a folder", h.Root)
 	}
 	return nil
 }

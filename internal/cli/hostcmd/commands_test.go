@@ -76,8 +76,10 @@ func TestLabels(t *testing.T) {
 	if want := "{\n    \"bare\": \"1\",\n    \"feature.node.kubernetes.io/pci-0302_10de.present\": \"true\"\n}\n"; err != nil || got != want {
 		t.Errorf("got %v and\n%s", err, got)
 	}
-	if _, _, err = run(hostcmd.Labels(), "--config", host.Path("missing")); !errors.Is(err, os.ErrNotExist) {
-		t.Errorf("got %v for a missing file", err)
+	for _, flag := range []string{"--config", "--custom-dir", "--host-root"} {
+		if _, _, err = run(hostcmd.Labels(), flag, host.Path("missing")); !errors.Is(err, os.ErrNotExist) {
+			t.Errorf("got %v for a missing %s", err, flag)
+		}
 	}
 }
 
@@ -87,7 +89,7 @@ func TestExportAndDiscoverAgree(t *testing.T) {
 	host.Break(hosttest.PCIDir(hosttest.GPU(0).Address) + "/vendor")
 	path := filepath.Join(t.TempDir(), "features.json")
 	_, warnings, err := run(hostcmd.Export(), "features", "--host-root", host.Root, "--custom-dir=", "-p", path)
-	if err != nil || !strings.Contains(warnings, "could not tell pci.device") {
+	if err != nil || !strings.Contains(warnings, "could not tell pci.device, pci.function: ") {
 		t.Fatalf("got %v and warnings %q", err, warnings)
 	}
 	var exported nfd.Features

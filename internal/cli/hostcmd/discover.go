@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,19 +16,15 @@ import (
 	"earmark.dev/earmark/internal/agent/config"
 	"earmark.dev/earmark/internal/agent/discover"
 	"earmark.dev/earmark/internal/feature"
+	"earmark.dev/earmark/internal/printable"
+	"earmark.dev/earmark/internal/report"
 	"earmark.dev/earmark/internal/source/custom"
 )
 
 // Discover reads the host under root once, with the default configuration. What could not be read is Unknown.
 func Discover(ctx context.Context, root string) (feature.View, error) {
 	result, err := readHost(ctx, discover.Host{Root: root}, config.Default())
-	view := feature.View{Sets: result.Features, Unknown: map[string]string{}}
-	for _, u := range result.Unreadable {
-		for _, name := range u.Features {
-			view.Unknown[name] = u.Reason
-		}
-	}
-	return view, err
+	return discover.View(result.Features, result.Unreadable), err
 }
 
 func readHost(ctx context.Context, host discover.Host, c config.Config) (discover.Result, error) {
@@ -60,6 +58,9 @@ func (f *hostFlags) read(c *cobra.Command, adjust func(*config.Config)) (discove
 	if _, err := os.Stat(f.config); f.config != "" && err != nil {
 		return discover.Result{}, fmt.Errorf("--config: %w", err)
 	}
+	if _, err := os.Stat(f.host.CustomDir); f.host.CustomDir != "" && f.host.CustomDir != custom.Dir && err != nil {
+		return discover.Result{}, fmt.Errorf("--custom-dir: %w", err)
+	}
 	settings, warnings, err := config.Load(f.config, "", nil)
 	if err != nil {
 		return discover.Result{}, err
@@ -68,12 +69,24 @@ func (f *hostFlags) read(c *cobra.Command, adjust func(*config.Config)) (discove
 		adjust(&settings)
 	}
 	result, err := readHost(c.Context(), f.host, settings)
-	for _, w := range append(warnings, result.Warnings...) {
-		fmt.Fprintln(c.ErrOrStderr(), "warning:", w)
-	}
-	for _, u := range result.Unreadable {
-		what := strings.Join(u.Features, ", ")
-		fmt.Fprintf(c.ErrOrStderr(), "warning: could not tell %s: %s\n", cmp.Or(what, strings.Join(u.Origins, ", ")), u.Reason)
+	for _, w := range slices.Concat(warnings, result.Warnings, untold(result.Unreadable)) {
+		fmt.Fprintln(c.ErrOrStderr(), "warning:", printable.Line(w))
 	}
 	return result, err
+}
+
+// untold gives one line for each cause, as a missing /sys is that of most features.
+func untold(unreadable []report.Unreadable) (lines []string) {
+	byReason := map[string][]string{}
+	for _, u := range unreadable {
+		what := u.Features
+		if len(what) == 0 {
+			what = u.Origins
+		}
+		byReason[u.Reason] = append(byReason[u.Reason], what...)
+	}
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		lines = append(lines, fmt.Sprintf("could not tell %s: %s", strings.Join(byReason[reason], ", "), reason))
+	}
+	return lines
 }
