@@ -29,7 +29,7 @@ func (s *Store) Load(ctx context.Context, c Clients, lang rule.Language, node st
 		objects.LabelSelector = nfd.NodeFeatureObjNodeNameLabel + "=" + report.NodeLabel(node)
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return fill(ctx, c.Nodes(nodes), s.NodeSink()) })
+	group.Go(func() error { return fill(ctx, c.Nodes(nodes, ShrinkNode), s.NodeSink()) })
 	group.Go(func() error {
 		err := fill(ctx, s.podSource(c, pods), s.podSink())
 		s.podsUnknown = err != nil

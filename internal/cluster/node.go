@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -38,16 +39,21 @@ type Node struct {
 type nodeInfo struct{ architecture, system, image, kernel, kubelet, runtime string }
 
 // Nodes lists and watches Nodes that match a field selector.
-func (c Clients) Nodes(selector fields.Selector) mirror.Source[*Node] {
-	return mirror.Typed("nodes", cache.NewListWatchFromClient(c.Core.RESTClient(), "nodes", "", selector), ShrinkNode)
+func (c Clients) Nodes(selector fields.Selector, shrink func(*corev1.Node) *Node) mirror.Source[*Node] {
+	return mirror.Typed("nodes", cache.NewListWatchFromClient(c.Core.RESTClient(), "nodes", "", selector), shrink)
 }
 
 // ShrinkNode drops all that a kubelet updates by itself: its conditions, its resources, heartbeats and images.
-func ShrinkNode(n *corev1.Node) *Node {
+func ShrinkNode(n *corev1.Node) *Node { return shrink(n, &Node{}) }
+
+// shrinkNode is quick for most events: a kubelet's status update, and the echo of a write.
+func (s *Store) shrinkNode(n *corev1.Node) *Node { return shrink(n, cmp.Or(s.Node(n.Name), &Node{})) }
+
+func shrink(n *corev1.Node, old *Node) *Node {
 	i := n.Status.NodeInfo
 	small := &Node{
 		Name: n.Name, UID: n.UID, ResourceVersion: n.ResourceVersion,
-		Labels: feature.NewPairs(n.Labels), Annotations: feature.NewPairs(n.Annotations),
+		Labels: old.Labels.Renew(n.Labels), Annotations: old.Annotations.Renew(n.Annotations),
 		created: n.CreationTimestamp.Unix(), providerID: n.Spec.ProviderID, taints: n.Spec.Taints,
 		info: unique.Make(nodeInfo{i.Architecture, i.OperatingSystem, i.OSImage, i.KernelVersion, i.KubeletVersion, i.ContainerRuntimeVersion}),
 	}
@@ -121,7 +127,7 @@ func (s *Store) Fleet() int {
 // Refresh takes in a Node that the caller has just read or written. Nobody is told:
 // the caller acts on it, and the watch's copy of it will then be no news.
 func (s *Store) Refresh(node *corev1.Node) {
-	n := ShrinkNode(node)
+	n := s.shrinkNode(node)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if old := s.nodes[n.Name]; old != nil && old.UID == n.UID && n.newerThan(old) {

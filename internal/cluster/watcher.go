@@ -65,7 +65,7 @@ func (w *Watcher) setCheck(name string, check func() error) {
 func (w *Watcher) Run(ctx context.Context) {
 	defer w.running.Wait()
 	s, c := w.store, w.clients
-	always(ctx, w, "nodes", paged(w, c.Nodes(fields.Everything()), s.NodeSink()))
+	always(ctx, w, "nodes", paged(w, c.Nodes(fields.Everything(), s.shrinkNode), s.NodeSink()))
 	always(ctx, w, "pods", paged(w, s.podSource(c, fields.Everything()), s.podSink()))
 	if s.policy.Config.Restrictions.NodeFeatureNamespaceSelector != nil {
 		always(ctx, w, "namespaces", mirror.New(s.trustedNamespaces(c)))

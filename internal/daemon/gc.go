@@ -18,7 +18,7 @@ func DefaultGOGC(percent int) {
 // PaceGC suits a program whose heap is mostly caches, until ctx ends. Letting a small heap double saves CPU for a few
 // megabytes; a large one is collected seldom enough as it is, and may grow by half.
 func PaceGC(ctx context.Context) {
-	const headroom = 32 << 20
+	const headroom = 24 << 20
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	for tick, percent := time.Tick(250*time.Millisecond), 100; ; {
 		select {

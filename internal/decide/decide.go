@@ -139,7 +139,7 @@ func (d *Decider) Decide(in Input) (Decision, error) {
 	if err != nil {
 		return Decision{}, err
 	}
-	p.offers = newOffers(max(len(p.before.Owned)+4, 64))
+	p.offers = newOffers(p.likelyKeys())
 	p.out.Sources = make(map[nodeplan.Key][]ledger.Source, len(p.before.Sources))
 	p.out.Desired.Owned = p.releasable()
 

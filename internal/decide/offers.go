@@ -48,6 +48,18 @@ func newOffers(room int) offers {
 	return offers{make([]offer, 0, room), make(map[nodeplan.Key]int, room)}
 }
 
+// likelyKeys spares growing the offers: a node keeps about the keys that it has, and about half of all rules match.
+func (p *pass) likelyKeys() int {
+	if owned := len(p.before.Owned); owned > 0 {
+		return owned + 4
+	}
+	keys := len(p.in.Rules.sources) / 2
+	for _, o := range p.reports.speaking {
+		keys += o.Labels.Len()
+	}
+	return keys
+}
+
 // on returns nil for a key that is not offered.
 func (s *offers) on(key nodeplan.Key) *offer {
 	if i, ok := s.index[key]; ok && !s.list[i].forbidden {

@@ -76,3 +76,13 @@ func TestASetIsSharedUntilNobodyHasIt(t *testing.T) {
 		in.mu.Unlock()
 	}
 }
+
+func TestRenewGivesWhatNewPairsDoes(t *testing.T) {
+	few := rapid.SampledFrom([]string{"", "a", "b"})
+	rapid.Check(t, func(t *rapid.T) {
+		before, after := rapid.MapOf(few, few).Draw(t, "before"), rapid.MapOf(few, few).Draw(t, "after")
+		if got := NewPairs(before).Renew(after); !got.Equal(NewPairs(after)) {
+			t.Fatalf("got %v", got.Map())
+		}
+	})
+}

@@ -31,6 +31,18 @@ func NewPairs(m map[string]string) Pairs {
 	return Pairs{sorted}
 }
 
+// Renew is NewPairs, at a fraction of the cost where m has what p has.
+func (p Pairs) Renew(m map[string]string) Pairs {
+	differs := func(e pair) bool {
+		value, ok := m[e.name.Value()]
+		return !ok || value != e.value.Value()
+	}
+	if len(m) != len(p.sorted) || slices.ContainsFunc(p.sorted, differs) {
+		return NewPairs(m)
+	}
+	return p
+}
+
 // Len is the number of entries.
 func (p Pairs) Len() int { return len(p.sorted) }
 

@@ -50,7 +50,7 @@ func Run(ctx context.Context, clients cluster.Clients, p *policy.Policy, progres
 			return Summary{}, err
 		}
 	}
-	nodes, err := clients.Nodes(fields.Everything()).List(ctx)
+	nodes, err := clients.Nodes(fields.Everything(), cluster.ShrinkNode).List(ctx)
 	if err != nil {
 		return Summary{}, err
 	}
