@@ -1,6 +1,6 @@
 # make bench measures Earmark and, given NFD_BIN (a folder with NFD's programs and crds/), NFD in the same run.
 #   SIZES           fleet sizes
-#   SCENARIOS       what to run, in order: agent, or one of earmark, floor, cel, unshared, nfd and nfd-lean with :nodes
+#   SCENARIOS       what to run, in order: agent, or one of earmark, floor, cel, crowded, unshared, nfd and nfd-lean with :nodes
 #   KERNEL_CONFIGS  a folder of real kernel configurations, in place of generated ones
 #   EARMARK_BIN     a folder with Earmark's programs, in place of a release build
 #   QUICK_LOAD      a fleet size. Most of NFD's objects are then copied straight into etcd, which flatters its API server's
@@ -11,7 +11,7 @@
 
 SIZES ?= 1000 3000
 SCENARIOS ?= $(foreach n,$(SIZES),earmark:$(n) floor:$(n) nfd:$(n)) \
-	$(addsuffix :$(firstword $(SIZES)),cel unshared nfd-lean) agent earmark:10000
+	$(addsuffix :$(firstword $(SIZES)),cel crowded unshared nfd-lean) agent earmark:10000
 BENCH_RESULTS ?= bin/bench.jsonl
 BENCH_PLOT ?= bin/bench.svg
 

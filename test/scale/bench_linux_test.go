@@ -57,8 +57,8 @@ func BenchmarkScale(b *testing.B) {
 	r.checkIsolation(b)
 
 	scenarios := map[results.Scenario]func(*testing.B, results.Scenario, int){
-		results.Earmark: r.withAgents, results.CEL: r.withAgents, results.Unshared: r.withAgents, results.Floor: r.floor,
-		results.NFD: r.withWorkers, results.NFDLean: r.withWorkers, results.Agent: r.oneAgent,
+		results.Earmark: r.withAgents, results.CEL: r.withAgents, results.Unshared: r.withAgents, results.Crowded: r.withAgents,
+		results.Floor: r.floor, results.NFD: r.withWorkers, results.NFDLean: r.withWorkers, results.Agent: r.oneAgent,
 	}
 	var steps []func()
 	for _, word := range flags.Args() {
@@ -120,6 +120,10 @@ func (r *run) withAgents(b *testing.B, scenario results.Scenario, size int) {
 	if scenario == results.CEL {
 		s.Apply(b, fleet.CELRules)
 	}
+	if scenario == results.Crowded {
+		s.Apply(b, fleet.MoreRules())
+		s.Apply(b, fleet.Groups(testenv.Namespace))
+	}
 	s.load()
 	r.measure(s, scenario, r.earmarkController(s))
 }
@@ -146,8 +150,8 @@ func (r *run) withWorkers(b *testing.B, scenario results.Scenario, size int) {
 
 // compare fails unless the labels equal those of the first scenario of that size, whose name it returns.
 func (r *run) compare(b *testing.B, got labelling) results.Scenario {
-	if got.by == results.Unshared || got.by == results.NFDLean {
-		return "" // Their nodes report other features.
+	if got.by == results.Unshared || got.by == results.NFDLean || got.by == results.Crowded {
+		return "" // They have other features or rules.
 	}
 	want, ok := r.first[len(got.nodes)]
 	if !ok {

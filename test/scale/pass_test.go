@@ -1,8 +1,6 @@
 package scale
 
 import (
-	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -18,7 +16,7 @@ func BenchmarkPass(b *testing.B) {
 	f, err := fleet.New(fleet.Options{})
 	testenv.Must(b, err)
 	for _, set := range []struct{ name, rules string }{
-		{"50 rules", fleet.Rules}, {"50 and 10 CEL rules", fleet.Rules + "\n---\n" + fleet.CELRules}, {"500 rules", copiesOfRules(10)},
+		{"50 rules", fleet.Rules}, {"50 and 10 CEL rules", fleet.Rules + "\n---\n" + fleet.CELRules}, {"500 rules", fleet.Rules + "\n---\n" + fleet.MoreRules()},
 	} {
 		b.Run(set.name, func(b *testing.B) {
 			store := newStore(b)
@@ -35,14 +33,4 @@ func BenchmarkPass(b *testing.B) {
 			}
 		})
 	}
-}
-
-// copiesOfRules gives the objects and labels of each copy but the first other names.
-func copiesOfRules(count int) string {
-	all := []string{fleet.Rules}
-	for n := 1; n < count; n++ {
-		prefix := fmt.Sprintf("copy%d-", n)
-		all = append(all, strings.NewReplacer("metadata: {name: ", "metadata: {name: "+prefix, "labels: {", "labels: {"+prefix).Replace(fleet.Rules))
-	}
-	return strings.Join(all, "\n---\n")
 }

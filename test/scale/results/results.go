@@ -20,6 +20,8 @@ const (
 	// CEL adds ten CEL rules to Earmark, and Unshared gives it nodes that share nothing.
 	CEL      Scenario = "cel"
 	Unshared Scenario = "unshared"
+	// Crowded is Earmark with 500 rules and 50 groups.
+	Crowded Scenario = "crowded"
 	// Floor is the patches of Earmark's first labelling, sent by a client that does nothing else.
 	Floor Scenario = "floor"
 	// NFD is NFD's tuned master, and NFDLean the same with noPublishFeatures: [kernel.config].

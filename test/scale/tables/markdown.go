@@ -56,16 +56,16 @@ func title(s results.Scenario) string {
 	return map[results.Scenario]string{
 		results.NFD: "NFD, tuned", results.Earmark: "Earmark", results.Workers: "Earmark with NFD's workers",
 		results.CEL: "Earmark with ten CEL rules", results.Unshared: "Earmark, nothing shared", results.NFDLean: "NFD without `kernel.config`",
-		results.Floor: "The patches alone", results.Agent: "Earmark's agent", results.NFDWorker: "NFD's worker",
+		results.Crowded: "Earmark with 500 rules and 50 groups", results.Floor: "The patches alone", results.Agent: "Earmark's agent", results.NFDWorker: "NFD's worker",
 	}[s]
 }
 
 func (d data) markdown() string {
 	var out strings.Builder
-	for _, nodes := range d.sizes(results.NFD, results.Earmark, results.CEL, results.Unshared, results.NFDLean) {
+	for _, nodes := range d.sizes(results.NFD, results.Earmark, results.CEL, results.Crowded, results.Unshared, results.NFDLean) {
 		fmt.Fprintf(&out, "### %s nodes\n\n", number(float64(nodes)))
 		d.table(&out, nodes, fleetRows(), results.NFD, results.Earmark, results.Workers)
-		d.table(&out, nodes, fleetRows(), results.CEL, results.Unshared, results.NFDLean)
+		d.table(&out, nodes, fleetRows(), results.CEL, results.Crowded, results.Unshared, results.NFDLean)
 		if seconds, ok := d.figure(results.Floor, nodes, results.LabelledSeconds); ok {
 			server, _ := d.figure(results.Floor, nodes, results.ServerCPU)
 			memory, _ := d.figure(results.Floor, nodes, results.ServerMiB)
