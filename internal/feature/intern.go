@@ -43,10 +43,10 @@ func (in *Interner) Decode(raw Raw) (Map, error) {
 	if err := internAll(in, m, KindFlags, raw.Flags, fromFlags); err != nil {
 		return nil, err
 	}
-	if err := internAll(in, m, KindAttributes, raw.Attributes, fromAttributes); err != nil {
+	if err := internAll(in, m, KindAttributes, raw.Attributes, wireAttributes.set); err != nil {
 		return nil, err
 	}
-	return m, internAll(in, m, KindInstances, raw.Instances, fromInstances)
+	return m, internAll(in, m, KindInstances, raw.Instances, wireInstances.set)
 }
 
 func internAll[Wire any](in *Interner, into Map, kind Kind, texts map[string]jsontext.Value, convert func(Wire) *Set) error {
@@ -55,7 +55,7 @@ func internAll[Wire any](in *Interner, into Map, kind Kind, texts map[string]jso
 		set := in.find(key)
 		if set == nil {
 			var wire Wire
-			if err := json.Unmarshal(text, &wire); err != nil {
+			if err := json.Unmarshal(text, &wire, jsontext.AllowDuplicateNames(true)); err != nil {
 				return fmt.Errorf("feature %s: %w", name, err)
 			}
 			set = convert(wire)

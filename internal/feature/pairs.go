@@ -15,6 +15,8 @@ func compareWord(w word, s string) int { return strings.Compare(w.Value(), s) }
 
 type pair struct{ name, value word }
 
+func (e pair) compare(o pair) int { return compareWord(e.name, o.name.Value()) }
+
 // Pairs is an immutable string map, sorted by name, at 16 bytes an entry. The zero value is empty.
 type Pairs struct{ sorted []pair }
 
@@ -27,7 +29,7 @@ func NewPairs(m map[string]string) Pairs {
 	for name, value := range m {
 		sorted = append(sorted, pair{unique.Make(name), unique.Make(value)})
 	}
-	slices.SortFunc(sorted, func(a, b pair) int { return compareWord(a.name, b.name.Value()) })
+	slices.SortFunc(sorted, pair.compare)
 	return Pairs{sorted}
 }
 

@@ -14,7 +14,7 @@ func FromNFD(f nfd.Features) Map {
 		m.Add(name, fromFlags(s))
 	}
 	for name, s := range f.Attributes {
-		m.Add(name, fromAttributes(s))
+		m.Add(name, Attributes(s.Elements))
 	}
 	for name, s := range f.Instances {
 		m.Add(name, fromInstances(s))
@@ -23,8 +23,6 @@ func FromNFD(f nfd.Features) Map {
 }
 
 func fromFlags(s nfd.FlagFeatureSet) *Set { return Flags(slices.Collect(maps.Keys(s.Elements))...) }
-
-func fromAttributes(s nfd.AttributeFeatureSet) *Set { return Attributes(s.Elements) }
 
 func fromInstances(s nfd.InstanceFeatureSet) *Set {
 	devices := make([]map[string]string, len(s.Elements))
