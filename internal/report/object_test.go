@@ -1,6 +1,7 @@
 package report_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,4 +34,23 @@ func TestStoredFormat(t *testing.T) {
 	if !features["kernel.enabledmodule"].Equal(feature.Flags("ext4", "nvme")) || len(missing) != 1 || missing[0].Feature != "pci.device" {
 		t.Errorf("resolved to %v, missing %v", features.NFD(), missing)
 	}
+}
+
+func FuzzParseRefs(f *testing.F) {
+	for _, text := range []string{"", "a=b", "a=b+c,d=e", "a=", "=b", "a=b,", "a=b=c++"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		refs, err := report.ParseRefs(text)
+		if err != nil {
+			return
+		}
+		texts := make([]string, len(refs))
+		for i, ref := range refs {
+			texts[i] = ref.String()
+		}
+		if again, err := report.ParseRefs(strings.Join(texts, ",")); err != nil || !slices.Equal(again, refs) {
+			t.Errorf("%v came back as %v, with error %v", refs, again, err)
+		}
+	})
 }
