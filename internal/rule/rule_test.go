@@ -334,3 +334,18 @@ func TestPatternsShareALimit(t *testing.T) {
 		t.Errorf("got %v, want only the second pattern refused", o.Problems)
 	}
 }
+
+func FuzzVersion(f *testing.F) {
+	f.Add("v5.14.0-427.el9", "5.014")
+	f.Add("1..2", "99999999999999999999.")
+	f.Fuzz(func(t *testing.T, first, second string) {
+		a, rest, errA := rule.ParseVersion(first)
+		b, _, errB := rule.ParseVersion(second)
+		if errA != nil || errB != nil {
+			t.Skip()
+		}
+		if string(a)+rest != strings.TrimPrefix(first, "v") || a.Compare(b) != -b.Compare(a) || a.Compare(a+".0") != 0 || a.Compare(a+".1") >= 0 {
+			t.Errorf("got %q and %q, which compare as %d", a, b, a.Compare(b))
+		}
+	})
+}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"regexp"
 	"strconv"
@@ -58,15 +59,10 @@ func Parse(name string, data []byte) ([]Value, error) {
 	}
 	var docs []Value
 	budget := maxAliased
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	for {
-		var doc yaml.Node
-		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
-			return docs, nil
-		} else if err != nil {
-			return docs, located(name, err)
+	for root, err := range roots(data) {
+		if err != nil {
+			return docs, located(name, data, err)
 		}
-		root := doc.Content[0]
 		if err := spend(root, 0, false, &budget); err != nil {
 			return docs, &Error{Position{File: name, Line: root.Line}, err}
 		}
@@ -74,9 +70,32 @@ func Parse(name string, data []byte) ([]Value, error) {
 			docs = append(docs, v)
 		}
 	}
+	return docs, nil
 }
 
-func located(name string, err error) error {
+// roots gives each document, and ends with the first error.
+func roots(data []byte) iter.Seq2[*yaml.Node, error] {
+	return func(yield func(*yaml.Node, error) bool) {
+		if isJSON(data) {
+			yield(readJSON(data))
+			return
+		}
+		for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+			var doc yaml.Node
+			if err := decoder.Decode(&doc); err != nil {
+				if !errors.Is(err, io.EOF) {
+					yield(nil, err)
+				}
+				return
+			}
+			if !yield(doc.Content[0], nil) {
+				return
+			}
+		}
+	}
+}
+
+func located(name string, data []byte, err error) error {
 	parts := syntaxError.FindStringSubmatch(err.Error())
 	if parts == nil {
 		return &Error{Position{File: name}, err}
@@ -84,6 +103,9 @@ func located(name string, err error) error {
 	line, _ := strconv.Atoi(parts[1]) // 0 if the parser gave none
 	if strings.Contains(parts[2], "cannot start any token") {
 		parts[2] += ", such as a tab in the indentation, or an unquoted @, % or `"
+	}
+	if before, _, pasted := bytes.Cut(data, []byte("\u00a0")); pasted {
+		parts[2] += fmt.Sprintf("; line %d has a no-break space, which YAML does not take for a space", 1+bytes.Count(before, []byte{'\n'}))
 	}
 	return &Error{Position{File: name, Line: line}, fmt.Errorf("not valid YAML: %s", parts[2])}
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -103,11 +104,13 @@ func TestErrorsNameLineFieldAndCause(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 8))
 	}
 	for text, want := range map[string]string{
-		"rules:\n- {}\n- count: 1.5":   `f.yaml:3: rules[1].count: expected a whole number of up to 32 bits, found "1.5"`,
-		"wait: 60\nenabled: maybe":     "f.yaml:1: wait: expected a duration such as 30s or 1h, found \"60\"\nf.yaml:2: enabled: expected true or false, found \"maybe\"",
-		"classes: a":                   `f.yaml:1: classes: expected a list, found "a"`,
-		"labels:\n  x.io/y: [a]":       `f.yaml:2: labels["x.io/y"]: expected a single value, found a list`,
-		"labels: {{ .Values.x }}":      "f.yaml:1: labels: a key must be text; put a value that starts with { or [ in quotes",
+		"rules:\n- {}\n- count: 1.5":                `f.yaml:3: rules[1].count: expected a whole number of up to 32 bits, found "1.5"`,
+		"wait: 60\nenabled: maybe":                  "f.yaml:1: wait: expected a duration such as 30s or 1h, found \"60\"\nf.yaml:2: enabled: expected true or false, found \"maybe\"",
+		"classes: a":                                `f.yaml:1: classes: expected a list, found "a"`,
+		"labels:\n  x.io/y: [a]":                    `f.yaml:2: labels["x.io/y"]: expected a single value, found a list`,
+		"labels: {{ .Values.x }}":                   "f.yaml:1: labels: a key must be text; put a value that starts with { or [ in quotes",
+		"count: 1\nname:\u00a0a: b\n  c: d":         "f.yaml:3: not valid YAML: mapping values are not allowed in this context; line 2 has a no-break space, which YAML does not take for a space",
+		"{\n\"rules\": [\n{},\n{\"count\":\n1.5}]}": `f.yaml:4: rules[1].count: expected a whole number of up to 32 bits, found "1.5"`,
 		"- a":                          "f.yaml:1: expected a mapping, found a list",
 		"name: a\n  count: 1":          "f.yaml:2: not valid YAML: mapping values are not allowed in this context",
 		"rules: &self\n- rules: *self": "f.yaml:1: nested more than 200 deep, or an anchor contains itself",
@@ -179,6 +182,23 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		if _, err := decode(text, new(config)); err != nil && !strings.HasPrefix(err.Error(), "f.yaml") {
 			t.Errorf("the error does not name the file: %v", err)
+		}
+	})
+}
+
+// FuzzJSON checks that any JSON text reads as encoding/json reads it.
+func FuzzJSON(f *testing.F) {
+	for _, text := range []string{`"\ud83d\ude00"`, `"a\/b"`, "\"\x7f\u0085\"", `"null"`, `"<<"`} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		var want string
+		if !jsontext.Value(text).IsValid() || json.Unmarshal([]byte(text), &want) != nil {
+			t.Skip()
+		}
+		var got config
+		if _, err := decode(`{"name": `+text+`}`, &got); err != nil || got.Name != want {
+			t.Errorf("got %q, %v; want %q", got.Name, err, want)
 		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -107,6 +108,21 @@ func TestPublicRules(t *testing.T) {
 			t.Errorf("%s: exit code %d\n%s", path, code, out)
 		}
 	}
+}
+
+// FuzzValidate checks that any input gets an answer, in lines of plain text.
+func FuzzValidate(f *testing.F) {
+	paths, _ := filepath.Glob("testdata/*")
+	for _, path := range paths {
+		if text, err := os.ReadFile(path); err == nil {
+			f.Add(string(text))
+		}
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if out, code := run(text, "-f", "-"); code > 1 || strings.ContainsFunc(out, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) {
+			t.Errorf("exit code %d: %q", code, out)
+		}
+	})
 }
 
 func BenchmarkExamples(b *testing.B) {
