@@ -11,6 +11,7 @@ import (
 
 	"earmark.dev/earmark/internal/feature"
 	"earmark.dev/earmark/internal/manifest"
+	"earmark.dev/earmark/internal/policy"
 	"earmark.dev/earmark/internal/rule"
 	"earmark.dev/earmark/internal/rule/cel"
 	"earmark.dev/earmark/internal/validate"
@@ -102,7 +103,9 @@ func must[T any](value T, err error) T {
 }
 
 func TestExamples(t *testing.T) {
-	options := validate.Options{Policy: must(validate.Policy("", false)), Language: must(cel.New())}
+	config := policy.DefaultConfig()
+	config.EnableTaints = true
+	options := validate.Options{Policy: must(policy.New(policy.Settings{Config: config})), Language: must(cel.New())}
 	for _, name := range must(filepath.Glob("*.yaml")) {
 		t.Run(name, func(t *testing.T) {
 			files := must(manifest.Load([]string{name}, nil, false))

@@ -31,12 +31,7 @@ func (t trait) of(amount int) string {
 	return words.Count(amount, t.noun)
 }
 
-func (t trait) withDetail(text string) string {
-	if t.detail == "" {
-		return text
-	}
-	return text + " (" + t.detail + ")"
-}
+func (t trait) withDetail(text string) string { return words.WithDetail(text, t.detail) }
 
 // same allows for usable memory, which varies a little between like machines.
 func (t trait) same(a, b int) bool {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -14,17 +15,34 @@ import (
 // grace is how long an interrupted command has to end by itself, and so to say how far it came.
 const grace = 500 * time.Millisecond
 
-// guard makes a command and those below it end on a signal, even while they compute or wait for standard input,
-// and keeps text from a node, a rule or a server in their errors from acting on the terminal.
+// guard gives a command and those below it the manners that all share.
 func guard(c *cobra.Command) {
 	for _, below := range c.Commands() {
 		guard(below)
 	}
-	run := c.RunE
-	if run == nil {
-		return
+	if check := c.Args; check != nil {
+		c.Args = func(c *cobra.Command, args []string) error { return usageError(c, checkArgs(c, check, args)) }
 	}
-	c.RunE = func(c *cobra.Command, args []string) error {
+	if c.RunE != nil {
+		c.RunE = interruptible(c.RunE)
+	}
+}
+
+// checkArgs rewords cobra's "unknown command" for a command that takes no argument.
+func checkArgs(c *cobra.Command, check cobra.PositionalArgs, args []string) error {
+	err := check(c, args)
+	switch {
+	case err == nil || !strings.HasPrefix(err.Error(), "unknown command"):
+		return err
+	case c.Flags().ShorthandLookup("f") != nil:
+		return fmt.Errorf("unexpected argument %q; each file needs its own -f", args[0])
+	}
+	return fmt.Errorf("unexpected argument %q", args[0])
+}
+
+// interruptible ends a command on a signal, even while it computes or waits for standard input.
+func interruptible(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
+	return func(c *cobra.Command, args []string) error {
 		ended := make(chan error, 1)
 		go func() { ended <- asText(run(c, args)) }()
 		select {
@@ -41,6 +59,7 @@ func guard(c *cobra.Command) {
 	}
 }
 
+// asText keeps what an error quotes of a node, a rule or a server from acting on the terminal.
 func asText(err error) error {
 	if err == nil {
 		return nil

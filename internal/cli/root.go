@@ -57,9 +57,6 @@ func New(program string) *cobra.Command {
 	root.AddGroup(&cobra.Group{ID: forPeople, Title: "Commands for people:"}, &cobra.Group{ID: inCluster, Title: "Programs that run in the cluster:"})
 	add := func(group string, c *cobra.Command) {
 		c.GroupID = group
-		if check := c.Args; check != nil {
-			c.Args = func(c *cobra.Command, args []string) error { return usageError(c, check(c, args)) }
-		}
 		if group == forPeople {
 			guard(c)
 		}

@@ -3,6 +3,7 @@ package cli_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -69,5 +70,28 @@ func TestAnInterruptEndsACommandThatWaitsForInput(t *testing.T) {
 	c.SetArgs([]string{"validate", "-f", "-"})
 	if err := c.ExecuteContext(ctx); err == nil || err.Error() != "interrupted" {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestWhatACommandSaysOfASlip(t *testing.T) {
+	t.Chdir(repo.Path(t, "examples"))
+	for _, c := range []struct {
+		args, stdin, want string
+		code              int
+	}{
+		{"plan -f demo.yaml gpu-pools.yaml", "", `unexpected argument "gpu-pools.yaml"; each file needs its own -f`, 2},
+		{"compat validate-node app:1", "", `unexpected argument "app:1"`, 2},
+		{"validate -f demo.yaml --config demo.yaml", "", "apiVersion: unknown key", 0},
+		{"dryrun -f missing-gpu.yaml -n -", "flags: {}", "note: NodeRule missing-gpu reads the Node itself", 0},
+	} {
+		var out strings.Builder
+		root := cli.New("earmark")
+		root.SetIn(strings.NewReader(c.stdin))
+		root.SetOut(io.Discard)
+		root.SetErr(&out)
+		root.SetArgs(strings.Fields(c.args))
+		if err := root.Execute(); daemon.ExitCode(err) != c.code || !strings.Contains(fmt.Sprint(&out, err), c.want) {
+			t.Errorf("%s: got %q and %v", c.args, &out, err)
+		}
 	}
 }

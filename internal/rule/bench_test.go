@@ -159,3 +159,23 @@ func TestLimitsLeaveRoomForACrowdedHost(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkGroups is the cost of one node with 2,000 functions, which no group has seen.
+func BenchmarkGroups(b *testing.B) {
+	functions := crowdedHost(2000).Sets["pci.function"]
+	for _, n := range []int{5, 50} {
+		var groups []*rule.Program
+		for i := range n {
+			wanted := all(term("pci.function", fmt.Sprintf(`device: {op: In, value: ["%04x"]}`, i)))
+			groups = append(groups, rule.NewProgram(compile(b, rule.NodeFeatureGroup, "g", "rules: [{"+wanted+"}]")))
+		}
+		b.Run(fmt.Sprint("groups=", n), func(b *testing.B) {
+			for b.Loop() {
+				unseen := *functions
+				for _, group := range groups {
+					group.Evaluate(rule.Input{Features: feature.View{Sets: feature.Map{"pci.function": &unseen}}})
+				}
+			}
+		})
+	}
+}

@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"errors"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -95,13 +94,4 @@ func (c *checker) fromLoader(doc yamlfile.Value, name string, warnings []string,
 		f.File = doc.File
 		c.note(f)
 	}
-}
-
-// Policy returns the policy of the controller's configuration file. Without one, taints are taken to be enabled.
-func Policy(configPath string, disableAutoPrefix bool) (*policy.Policy, error) {
-	settings := policy.Settings{Config: policy.DefaultConfig(), DisableAutoPrefix: disableAutoPrefix}
-	settings.Config.EnableTaints = configPath == ""
-	_, err := yamlfile.LoadConfig(configPath, "", &settings.Config)
-	p, invalid := policy.New(settings)
-	return p, errors.Join(err, invalid)
 }

@@ -43,3 +43,11 @@ func Detail(v nodeplan.Value) string {
 	}
 	return v.Reason + ": " + v.Message
 }
+
+// WithDetail puts a detail, if there is one, in brackets after a text.
+func WithDetail(text, detail string) string {
+	if detail == "" {
+		return text
+	}
+	return text + " (" + detail + ")"
+}

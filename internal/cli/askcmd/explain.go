@@ -111,7 +111,7 @@ func (q *question) drawExplanation(p *view.Page, e *explain.Explanation) {
 		}
 		lead := "  " + kindColumn(k.Kind)
 		if k.Present {
-			p.Line(view.Plain, lead, withDetail(words.Assigned(k.NodeKey(), k.Value), k.Detail))
+			p.Line(view.Plain, lead, words.WithDetail(words.Assigned(k.NodeKey(), k.Value), k.Detail))
 		} else {
 			p.Line(view.Red, lead, k.Name+" is missing")
 		}
@@ -121,13 +121,6 @@ func (q *question) drawExplanation(p *view.Page, e *explain.Explanation) {
 		}
 		drawRemarks(p, strings.Repeat(" ", len(lead)+2), k)
 	}
-}
-
-func withDetail(text, detail string) string {
-	if detail == "" {
-		return text
-	}
-	return text + " (" + detail + ")"
 }
 
 func drawRemarks(p *view.Page, indent string, k explain.Key) {
@@ -149,7 +142,7 @@ func drawAnswer(p *view.Page, e *explain.Explanation) {
 	}
 	for _, k := range e.Keys {
 		if k.Present {
-			p.Heading("%s has the %s %s", e.Node, k.Kind, withDetail(words.Assigned(k.NodeKey(), k.Value), k.Detail))
+			p.Heading("%s has the %s %s", e.Node, k.Kind, words.WithDetail(words.Assigned(k.NodeKey(), k.Value), k.Detail))
 		} else {
 			p.Heading("%s does not have the %s", e.Node, k.NodeKey())
 		}
@@ -178,7 +171,7 @@ func drawCandidate(p *view.Page, indent string, c explain.Candidate) {
 		p.Line(view.Yellow, indent+"  ", c.Cause)
 	}
 	for _, check := range c.Checks {
-		p.Line(view.Plain, indent+"  ", withDetail(check.Subject(), check.Path))
+		p.Line(view.Plain, indent+"  ", words.WithDetail(check.Subject(), check.Path))
 		p.Line(view.Plain, indent+"    wanted  ", check.Wanted)
 		p.Line(map[rule.Verdict]view.Style{rule.Match: view.Green, rule.NoMatch: view.Red, rule.Unknown: view.Yellow}[check.Verdict], indent+"    found   ", check.Found)
 		for _, giver := range check.Givers {

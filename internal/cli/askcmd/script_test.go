@@ -35,11 +35,11 @@ func TestCommands(t *testing.T) {
 	t.Run("plan predicts the controller", func(t *testing.T) { checkPredictions(t, w) })
 }
 
-// runScripts gives each script twelve nodes and a running controller. With UPDATE=1 it rewrites the pinned output.
+// runScripts gives each script twelve nodes and a running controller. With UPDATE_GOLDEN=1 it rewrites the pinned output.
 func runScripts(t *testing.T, w *world) {
 	var turn sync.Mutex
 	params := testscript.Params{
-		Dir: filepath.Join("testdata", "script"), UpdateScripts: os.Getenv("UPDATE") != "",
+		Dir: filepath.Join("testdata", "script"), UpdateScripts: os.Getenv("UPDATE_GOLDEN") != "",
 		Setup: func(env *testscript.Env) error {
 			turn.Lock()
 			env.Defer(turn.Unlock)

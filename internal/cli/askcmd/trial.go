@@ -133,7 +133,7 @@ func drawTrials(p *view.Page, trials []impact.Trial) {
 			}
 			for _, c := range outputs {
 				if c.Writes() {
-					p.Verbatim("", withDetail(words.Assigned(c.NodeKey(), c.To), c.Detail))
+					p.Verbatim("", words.WithDetail(words.Assigned(c.NodeKey(), c.To), c.Detail))
 				} else {
 					p.Verbatim("not written: ", c.Key+": "+c.Why)
 				}

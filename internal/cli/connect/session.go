@@ -29,8 +29,10 @@ type Session struct {
 	// Installed is set if a live controller has published the settings.
 	Installed bool
 	// Clients is zero offline.
-	Clients  cluster.Clients
-	Language rule.Language
+	Clients cluster.Clients
+	// BareNodes is set if the Nodes are made up from feature dumps.
+	BareNodes bool
+	Language  rule.Language
 	// Now is the time to decide at, which for a snapshot is when it was taken.
 	Now      time.Time
 	Progress *view.Progress

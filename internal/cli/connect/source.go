@@ -123,28 +123,33 @@ func (s *Source) openFeatures(session *Session) error {
 	if session.offline, err = snapshot.FromFeatures(files, session.Settings, session.Now); err != nil {
 		return err
 	}
-	session.Settings = session.offline.Settings
+	session.Settings, session.BareNodes = session.offline.Settings, true
 	return nil
 }
 
-func (s *Source) configure(session *Session) error {
-	if s.ControllerConfig == "" {
-		return nil
+func (s *Source) configure(session *Session) (err error) {
+	if s.ControllerConfig != "" {
+		session.Settings.Config, err = ReadConfig(s.ControllerConfig, session.Progress)
 	}
+	return err
+}
+
+// ReadConfig reads the controller's configuration file that --config names, and shows its warnings.
+func ReadConfig(path string, progress *view.Progress) (policy.Config, error) {
+	config := policy.DefaultConfig()
 	// The controller takes a missing file for an empty one, but here it is a slip.
-	if _, err := os.Stat(s.ControllerConfig); err != nil {
-		return fmt.Errorf("--config: %w", err)
+	if _, err := os.Stat(path); err != nil {
+		return config, fmt.Errorf("--config: %w", err)
 	}
-	session.Settings.Config = policy.DefaultConfig()
-	warnings, err := yamlfile.LoadConfig(s.ControllerConfig, "", &session.Settings.Config)
+	warnings, err := yamlfile.LoadConfig(path, "", &config)
 	for _, w := range warnings {
-		session.Progress.Remark("warning", w.String())
+		progress.Remark("warning", w.String())
 	}
 	if err != nil {
-		return err
+		return config, err
 	}
-	if err := session.Settings.Config.Validate(); err != nil {
-		return fmt.Errorf("%s: %w", s.ControllerConfig, err)
+	if err := config.Validate(); err != nil {
+		return config, fmt.Errorf("%s: %w", path, err)
 	}
-	return nil
+	return config, nil
 }

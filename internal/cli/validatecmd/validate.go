@@ -5,15 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"earmark.dev/earmark/internal/cli/connect"
 	"earmark.dev/earmark/internal/cli/format"
+	"earmark.dev/earmark/internal/cli/view"
 	"earmark.dev/earmark/internal/daemon"
 	"earmark.dev/earmark/internal/manifest"
+	"earmark.dev/earmark/internal/policy"
 	"earmark.dev/earmark/internal/printable"
 	"earmark.dev/earmark/internal/rule/cel"
 	"earmark.dev/earmark/internal/validate"
@@ -59,9 +61,9 @@ func (o options) run(c *cobra.Command, paths []string) error {
 	if len(paths) == 0 {
 		return daemon.Exit(daemon.ExitUsage, errors.New("say what to check with -f FILE, -f FOLDER or -f -"))
 	}
-	policy, err := validate.Policy(o.config, o.gates.DisableAutoPrefix)
-	if _, missing := os.Stat(o.config); o.config != "" && errors.Join(missing, err) != nil {
-		return daemon.Exit(daemon.ExitUsage, fmt.Errorf("--config %s: %w", o.config, errors.Join(missing, err)))
+	p, err := o.policy(c)
+	if err != nil {
+		return daemon.Exit(daemon.ExitUsage, err)
 	}
 	files, err := manifest.Load(paths, c.InOrStdin(), o.recursive)
 	if err != nil {
@@ -71,7 +73,7 @@ func (o options) run(c *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	report := validate.Check(files, validate.Options{Policy: policy, Language: language, Named: paths})
+	report := validate.Check(files, validate.Options{Policy: p, Language: language, Named: paths})
 	s := summarize(report, o.strict)
 	if o.output == format.Readable {
 		printText(c.OutOrStdout(), report, s)
@@ -82,6 +84,18 @@ func (o options) run(c *cobra.Command, paths []string) error {
 		return daemon.Exit(1, nil)
 	}
 	return nil
+}
+
+// policy takes taints to be enabled, unless a configuration says otherwise.
+func (o options) policy(c *cobra.Command) (_ *policy.Policy, err error) {
+	settings := policy.Settings{Config: policy.DefaultConfig(), DisableAutoPrefix: o.gates.DisableAutoPrefix}
+	settings.Config.EnableTaints = true
+	if o.config != "" {
+		if settings.Config, err = connect.ReadConfig(o.config, view.NewProgress(c.ErrOrStderr())); err != nil {
+			return nil, err
+		}
+	}
+	return policy.New(settings)
 }
 
 type summary struct {
