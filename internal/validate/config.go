@@ -55,9 +55,11 @@ func isCustomRule(items []yamlfile.Value) bool {
 // hasKeyOf reports whether a key at the top of doc is one of Config's.
 func hasKeyOf[Config any](doc yamlfile.Value) bool {
 	unused, _ := doc.Decode(new(Config), yamlfile.Options{IgnoreCase: true})
-	return slices.ContainsFunc(doc.Fields(), func(f yamlfile.Field) bool {
-		return !slices.ContainsFunc(unused, func(w yamlfile.Warning) bool { return w.Position == f.Value.Position })
-	})
+	unknown := map[yamlfile.Position]bool{}
+	for _, w := range unused {
+		unknown[w.Position] = true
+	}
+	return slices.ContainsFunc(doc.Fields(), func(f yamlfile.Field) bool { return !unknown[f.Value.Position] })
 }
 
 func (c *checker) decode(doc yamlfile.Value, into any) {

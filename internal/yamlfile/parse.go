@@ -21,7 +21,7 @@ const (
 	MaxSize  = 32 << 20
 	maxDepth = 200
 	// maxMarks bounds the parser's memory, which is some 200 bytes for each value. Every value needs one of the marks.
-	maxMarks = 3_000_000
+	maxMarks = 2_000_000
 	marks    = ",:-?[{"
 	// maxAliased is what aliases may add, in bytes of text, with nodeWeight for each value.
 	maxAliased = 8 << 20

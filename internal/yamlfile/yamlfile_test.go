@@ -115,7 +115,7 @@ func TestErrorsNameLineFieldAndCause(t *testing.T) {
 		"name: a\n  count: 1":          "f.yaml:2: not valid YAML: mapping values are not allowed in this context",
 		"rules: &self\n- rules: *self": "f.yaml:1: nested more than 200 deep, or an anchor contains itself",
 		bomb:                           "f.yaml:1: its aliases expand to more than 8 MiB",
-		"[" + strings.Repeat("a,", 3_000_000) + "]": "f.yaml: has more than 3 million values; split it into several files",
+		"[" + strings.Repeat("a,", 2_000_000) + "]": "f.yaml: has more than 2 million values; split it into several files",
 		strings.Repeat(" ", yamlfile.MaxSize+1):     "f.yaml: larger than 32 MiB",
 		`labels: {"\e[2J": []}`:                     `f.yaml:1: labels["\x1b[2J"]: expected a single value, found a list`,
 	} {

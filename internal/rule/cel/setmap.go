@@ -70,11 +70,17 @@ func (m *setMap) Size() ref.Val {
 	return types.Int(m.set.Len() - len(m.set.Instances()))
 }
 
+func (m *setMap) Equal(other ref.Val) ref.Val {
+	if o, ok := other.(*setMap); ok && m.set == nil && o.set == nil {
+		return types.Bool(m.attributes.Equal(o.attributes))
+	}
+	return m.whole().Equal(other)
+}
+
 func (m *setMap) IsZeroValue() bool                           { return m.Size() == types.IntZero }
 func (m *setMap) Type() ref.Type                              { return types.MapType }
 func (m *setMap) Value() any                                  { return m.whole().Value() }
 func (m *setMap) Iterator() traits.Iterator                   { return m.whole().Iterator() }
-func (m *setMap) Equal(other ref.Val) ref.Val                 { return m.whole().Equal(other) }
 func (m *setMap) ConvertToNative(t reflect.Type) (any, error) { return m.whole().ConvertToNative(t) }
 
 func (m *setMap) ConvertToType(t ref.Type) ref.Val {
