@@ -20,6 +20,7 @@ import (
 const (
 	MaxSize  = 32 << 20
 	maxDepth = 200
+	maxKeys  = 100_000 // of one mapping; a kernel has about 10,000 options
 	// maxMarks bounds the parser's memory, which is some 200 bytes for each value. Every value needs one of the marks.
 	maxMarks = 2_000_000
 	marks    = ",:-?[{"
@@ -114,6 +115,9 @@ func located(name string, data []byte, err error) error {
 func spend(n *yaml.Node, depth int, aliased bool, budget *int) error {
 	if depth > maxDepth {
 		return fmt.Errorf("nested more than %d deep, or an anchor contains itself", maxDepth)
+	}
+	if n.Kind == yaml.MappingNode && len(n.Content)/2 > maxKeys {
+		return fmt.Errorf("has a mapping with more than %d keys", maxKeys)
 	}
 	if aliased {
 		if *budget -= nodeWeight + len(n.Value); *budget < 0 {

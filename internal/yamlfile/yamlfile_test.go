@@ -111,6 +111,7 @@ func TestErrorsNameLineFieldAndCause(t *testing.T) {
 		"labels: {{ .Values.x }}":                   "f.yaml:1: labels: a key must be text; put a value that starts with { or [ in quotes",
 		"count: 1\nname:\u00a0a: b\n  c: d":         "f.yaml:3: not valid YAML: mapping values are not allowed in this context; line 2 has a no-break space, which YAML does not take for a space",
 		"{\n\"rules\": [\n{},\n{\"count\":\n1.5}]}": `f.yaml:4: rules[1].count: expected a whole number of up to 32 bits, found "1.5"`,
+		"{" + strings.Repeat("a,", 100_001) + "}":   "f.yaml:1: has a mapping with more than 100000 keys",
 		"- a":                          "f.yaml:1: expected a mapping, found a list",
 		"name: a\n  count: 1":          "f.yaml:2: not valid YAML: mapping values are not allowed in this context",
 		"rules: &self\n- rules: *self": "f.yaml:1: nested more than 200 deep, or an anchor contains itself",
