@@ -154,7 +154,8 @@ func TestAStormOfEventsLeavesTimeToRest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		pci := &device{name: "pci"}
 		d := newWith([]source.Source{pci.source(source.Once)}, Host{}, configured(t, "core: {featureSources: [pci]}"))
-		pci.answer.Store(new(func() (string, error) { time.Sleep(400 * time.Millisecond); return "1", nil }))
+		quick := *pci.answer.Load()
+		pci.answer.Store(new(func() (string, error) { time.Sleep(400 * time.Millisecond); return quick() }))
 		d.watchDevices = func(ctx context.Context, changed func(string)) error {
 			for ; ctx.Err() == nil; time.Sleep(time.Millisecond) {
 				changed("pci")
