@@ -105,7 +105,7 @@ func must[T any](value T, err error) T {
 func TestExamples(t *testing.T) {
 	config := policy.DefaultConfig()
 	config.EnableTaints = true
-	options := validate.Options{Policy: must(policy.New(policy.Settings{Config: config})), Language: must(cel.New())}
+	options := validate.Options{Policy: must(policy.New(policy.Settings{Config: config})), Language: cel.New()}
 	for _, name := range must(filepath.Glob("*.yaml")) {
 		t.Run(name, func(t *testing.T) {
 			files := must(manifest.Load([]string{name}, nil, false))

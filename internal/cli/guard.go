@@ -7,9 +7,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"earmark.dev/earmark/internal/daemon"
-	"earmark.dev/earmark/internal/printable"
 )
 
 // grace is how long an interrupted command has to end by itself, and so to say how far it came.
@@ -44,7 +41,7 @@ func checkArgs(c *cobra.Command, check cobra.PositionalArgs, args []string) erro
 func interruptible(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
 	return func(c *cobra.Command, args []string) error {
 		ended := make(chan error, 1)
-		go func() { ended <- asText(run(c, args)) }()
+		go func() { ended <- run(c, args) }()
 		select {
 		case err := <-ended:
 			return err
@@ -57,16 +54,4 @@ func interruptible(run func(*cobra.Command, []string) error) func(*cobra.Command
 			return errors.New("interrupted")
 		}
 	}
-}
-
-// asText keeps what an error quotes of a node, a rule or a server from acting on the terminal.
-func asText(err error) error {
-	if err == nil {
-		return nil
-	}
-	lines := strings.Split(err.Error(), "\n")
-	for i, line := range lines {
-		lines[i] = printable.Line(line)
-	}
-	return daemon.Exit(daemon.ExitCode(err), errors.New(strings.Join(lines, "\n")))
 }

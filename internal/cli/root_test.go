@@ -54,8 +54,9 @@ func TestErrorsStayText(t *testing.T) {
 	c := cli.New("earmark")
 	c.SetIn(strings.NewReader(strings.Repeat("---\n"+`attributes: {system.name: {elements: {nodename: "\e[2J"}}}`+"\n", 2)))
 	c.SetArgs([]string{"fleet", "--features", "-"})
-	if err := c.Execute(); daemon.ExitCode(err) != 1 || !strings.Contains(err.Error(), `the node \x1b[2J;`) {
-		t.Errorf("got %q", err)
+	var out strings.Builder
+	if code := daemon.Report(&out, "earmark", c.Execute()); code != 1 || !strings.Contains(out.String(), `the node \x1b[2J;`) {
+		t.Errorf("got %q and exit code %d", &out, code)
 	}
 }
 

@@ -32,10 +32,7 @@ func (p *program) lead(ctx context.Context) error {
 	var running sync.WaitGroup
 	defer running.Wait()
 	store := cluster.NewStore(p.policy)
-	language, err := cel.New()
-	if err != nil {
-		return err
-	}
+	language := cel.New()
 	watcher := cluster.NewWatcher(store, p.clients, language)
 	p.watcher.Store(watcher)
 	running.Go(func() { watcher.Run(ctx) })

@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"k8s.io/klog/v2"
+
+	"earmark.dev/earmark/internal/printable"
 )
 
 // ExitUsage is the exit code for a wrong command line. Other errors give 1 unless they say otherwise.
@@ -53,10 +57,17 @@ func Main(program string, run func(context.Context) error) int {
 	context.AfterFunc(ctx, stop)
 	defer klog.Flush()
 
-	err := run(ctx)
+	return Report(os.Stderr, program, run(ctx))
+}
+
+// Report prints the error with which a program ends, if it has one to show, and gives the exit code.
+func Report(out io.Writer, program string, err error) int {
 	code := ExitCode(err)
 	if code != 0 && err.Error() != "" {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", program, err)
+		// An error may quote a node, a rule or a server.
+		for line := range strings.SplitSeq(program+": "+err.Error(), "\n") {
+			fmt.Fprintln(out, printable.Line(line))
+		}
 	}
 	return code
 }

@@ -28,7 +28,7 @@ func must[T any](value T, err error) T {
 // BenchmarkPredict is a plan's own work, with no API server: a label for each of 500 nodes, under sixty rules.
 func BenchmarkPredict(b *testing.B) {
 	const size = 500
-	generated, language := must(fleet.New(fleet.Options{})), must(cel.New())
+	generated, language := must(fleet.New(fleet.Options{})), cel.New()
 	contents, sets := &cluster.Contents{}, map[string]bool{}
 	for i := range size {
 		encoded := must(report.Encode(generated.Report(i), report.Compact))

@@ -21,7 +21,7 @@ import (
 	"earmark.dev/earmark/internal/daemon"
 	"earmark.dev/earmark/internal/policy"
 	"earmark.dev/earmark/internal/source/custom"
-	"earmark.dev/earmark/internal/topology"
+	topology "earmark.dev/earmark/internal/topology/config"
 	"earmark.dev/earmark/internal/yamlfile"
 )
 

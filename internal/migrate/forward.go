@@ -117,10 +117,7 @@ func loadFleet(ctx context.Context, clients cluster.Clients, settings policy.Set
 	if err != nil {
 		return nil, err
 	}
-	language, err := cel.New()
-	if err != nil {
-		return nil, err
-	}
+	language := cel.New()
 	store := cluster.NewStore(p)
 	return store, store.Load(ctx, clients, language, "")
 }

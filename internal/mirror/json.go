@@ -40,7 +40,7 @@ func JSON[W any, P wire[W], T any](client rest.Interface, r Resource, shrink fun
 			if err != nil {
 				return metav1.ListMeta{}, err
 			}
-			defer body.Close()
+			defer finish(body)
 			return readPage(newDecoder(body), func(w *W) { add(shrink(w)) })
 		},
 		watch: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
@@ -74,12 +74,18 @@ func Get[W any](ctx context.Context, client rest.Interface, r Resource, name str
 	if err != nil {
 		return nil, err
 	}
-	defer body.Close()
+	defer finish(body)
 	var w W
 	if err := json.UnmarshalDecode(newDecoder(body), &w); err != nil {
 		return nil, fmt.Errorf("reading %s %s: %w", r.Resource, name, err)
 	}
 	return &w, nil
+}
+
+// finish reads an answer to its end, or the API server would log the request as aborted.
+func finish(body io.ReadCloser) {
+	_, _ = io.Copy(io.Discard, body)
+	_ = body.Close()
 }
 
 // newDecoder skips checks that the API server has made already.

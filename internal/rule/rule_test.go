@@ -24,10 +24,7 @@ func compile(t testing.TB, kind rule.Kind, name, spec string) *rule.Object {
 	if err := yaml.UnmarshalStrict([]byte(strings.ReplaceAll(spec, "\t", " ")), &source.Spec); err != nil {
 		t.Fatal(err)
 	}
-	lang, err := cel.New()
-	if err != nil {
-		t.Fatal(err)
-	}
+	lang := cel.New()
 	return rule.Compile(source, lang)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/klog/v2"
 
+	"earmark.dev/earmark/internal/topology/config"
 	"earmark.dev/earmark/internal/topology/kubelet"
 	"earmark.dev/earmark/internal/topology/numa"
 	"earmark.dev/earmark/internal/yamlfile"
@@ -54,7 +55,7 @@ func (s *scanner) scan(ctx context.Context, now time.Time) (content, error) {
 }
 
 func (s *scanner) readConfig() error {
-	excluded, warnings, err := readExcluded(s.options.configFile, s.node)
+	excluded, warnings, err := config.Excluded(s.options.configFile, s.node)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 	"earmark.dev/earmark/internal/manifest"
 	"earmark.dev/earmark/internal/policy"
 	"earmark.dev/earmark/internal/source/custom"
-	"earmark.dev/earmark/internal/topology"
+	topology "earmark.dev/earmark/internal/topology/config"
 	"earmark.dev/earmark/internal/yamlfile"
 )
 

@@ -145,8 +145,7 @@ func (w *world) evaluateAfresh() map[string]keys {
 	testenv.Must(w.t, err)
 	clients, err := cluster.NewClients(w.Config)
 	testenv.Must(w.t, err)
-	language, err := cel.New()
-	testenv.Must(w.t, err)
+	language := cel.New()
 	var rules *cluster.Rules
 	w.retry(func(ctx context.Context) (err error) {
 		rules, err = clients.ReadRules(ctx, language, nil)

@@ -84,11 +84,15 @@ func TestBadValuesNameTheField(t *testing.T) {
 
 func TestTheOperatorDropsNoSettingUnnoticed(t *testing.T) {
 	for value, want := range map[string]string{
-		"worker.config.core.sleepInterval=5m": "worker.config: has no effect with operator.enable; set spec.workerConfig.configData",
-		"master.enableTaints=true":            "set spec.enableTaints",
-		"master.denyLabelNs={example.com}":    "master.denyLabelNs: has no effect with operator.enable; the operator has no such setting",
-		"topologyUpdater.enable=true":         "set spec.topologyUpdater",
-		"postDeleteCleanup=true":              "set spec.prunerOnDelete",
+		"worker.config.core.sleepInterval=5m":   "worker.config: has no effect with operator.enable; set spec.workerConfig.configData",
+		"master.enableTaints=true":              "set spec.enableTaints",
+		"master.denyLabelNs={example.com}":      "master.denyLabelNs: has no effect with operator.enable; the operator has no such setting",
+		"topologyUpdater.enable=true":           "set spec.topologyUpdater",
+		"worker.extraArgs={-label-sources=pci}": "worker.extraArgs: has no effect",
+		"worker.extraVolumeMounts[0].name=x":    "worker.extraVolumeMounts: has no effect",
+		"featureGates.DisableAutoPrefix=true":   "featureGates: has no effect",
+		"master.extraEnvs[0].name=x":            "set spec.operand.masterEnvs",
+		"postDeleteCleanup=true":                "set spec.prunerOnDelete",
 	} {
 		if _, err := template(t, "--set=operator.enable=true", "--set", value); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", value, err, want)

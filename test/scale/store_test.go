@@ -34,8 +34,7 @@ func newStore(t testing.TB) *cluster.Store {
 }
 
 func compile(t testing.TB, rules string) *cluster.Rules {
-	lang, err := cel.New()
-	testenv.Must(t, err)
+	lang := cel.New()
 	var all []cluster.RuleObject
 	for _, o := range testenv.Decode(t, rules) {
 		source := rule.Source{Kind: rule.Kind(o.GetKind()), Name: o.GetName(), Spec: resend[earmark.NodeRule](t, o.Object).Spec}

@@ -50,6 +50,7 @@ type NodeFeatureDiscovery struct {
 	// +optional
 	Spec Spec `json:"spec,omitzero"`
 	// +optional
+	// +kubebuilder:default={conditions:{{type:"Degraded",status:"Unknown",reason:"NoOperator",message:"No operator has seen this object. An operator serves only its own namespace.",lastTransitionTime:"1970-01-01T00:00:00Z"}}}
 	Status Status `json:"status,omitzero"`
 }
 

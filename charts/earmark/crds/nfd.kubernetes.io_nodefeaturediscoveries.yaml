@@ -536,6 +536,14 @@ spec:
                 type: object
             type: object
           status:
+            default:
+              conditions:
+              - lastTransitionTime: "1970-01-01T00:00:00Z"
+                message: No operator has seen this object. An operator serves only
+                  its own namespace.
+                reason: NoOperator
+                status: Unknown
+                type: Degraded
             description: Status is what runs.
             properties:
               components:

@@ -45,12 +45,9 @@ func (s *Source) AddConfig(c *cobra.Command) {
 
 // Open finds the settings. It reads no Node yet.
 func (s *Source) Open(c *cobra.Command) (*Session, error) {
-	lang, err := cel.New()
-	if err != nil {
-		return nil, err
-	}
-	session := &Session{Progress: view.NewProgress(c.ErrOrStderr()), Language: lang, Now: time.Now(), command: c}
+	session := &Session{Progress: view.NewProgress(c.ErrOrStderr()), Language: cel.New(), Now: time.Now(), command: c}
 	session.Settings = policy.Settings{Config: policy.DefaultConfig(), Namespace: cmp.Or(s.Namespace, usualNamespace), Instance: s.Instance, Version: version.String()}
+	var err error
 	switch {
 	case s.Snapshot != "" && len(s.Features) > 0:
 		return nil, daemon.Exit(daemon.ExitUsage, errors.New("give --snapshot or --features, not both"))

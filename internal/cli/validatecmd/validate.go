@@ -69,10 +69,7 @@ func (o options) run(c *cobra.Command, paths []string) error {
 	if err != nil {
 		return daemon.Exit(daemon.ExitUsage, err)
 	}
-	language, err := cel.New()
-	if err != nil {
-		return err
-	}
+	language := cel.New()
 	report := validate.Check(files, validate.Options{Policy: p, Language: language, Named: paths})
 	s := summarize(report, o.strict)
 	if o.output == format.Readable {

@@ -29,7 +29,7 @@ const (
 type language struct{ env func() (*cel.Env, error) }
 
 // New returns the language. It does no work until an expression is compiled.
-func New() (rule.Language, error) { return language{sync.OnceValues(newEnv)}, nil }
+func New() rule.Language { return language{sync.OnceValues(newEnv)} }
 
 func newEnv() (*cel.Env, error) {
 	options := []cel.EnvOption{

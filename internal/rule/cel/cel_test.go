@@ -34,10 +34,7 @@ func evaluate(lang rule.Language, text string, want rule.Want) (string, error) {
 }
 
 func language(t testing.TB) rule.Language {
-	lang, err := cel.New()
-	if err != nil {
-		t.Fatal(err)
-	}
+	lang := cel.New()
 	return lang
 }
 

@@ -1,4 +1,5 @@
-package topology
+// Package config is the exporter's configuration file. It stands apart so that the commands that check one need not link gRPC.
+package config
 
 import (
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -11,8 +12,8 @@ type Config struct {
 	ExcludeList map[string][]string `json:"excludeList"`
 }
 
-// readExcluded returns the resources that the configuration file hides on a node. The file may be missing.
-func readExcluded(path, node string) (sets.Set[string], []yamlfile.Warning, error) {
+// Excluded returns the resources that the configuration file hides on a node. The file may be missing.
+func Excluded(path, node string) (sets.Set[string], []yamlfile.Warning, error) {
 	var config Config
 	warnings, err := yamlfile.LoadConfig(path, "", &config)
 	if err != nil {
