@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"slices"
 	"sync"
 	"weak"
 
@@ -8,7 +9,12 @@ import (
 )
 
 // identity names a set's content without keeping the set alive, and is never reused for another.
-type identity = weak.Pointer[feature.Set]
+type identity weak.Pointer[feature.Set]
+
+// gone reports whether the set has been collected. An absent feature never is.
+func (id identity) gone() bool {
+	return id != identity{} && weak.Pointer[feature.Set](id).Value() == nil
+}
 
 // inputs identifies all that an expression or a rule's outputs depend on.
 type inputs struct {
@@ -17,11 +23,19 @@ type inputs struct {
 	backrefs string
 }
 
+func (in inputs) gone() bool { return slices.ContainsFunc(in.sets[:], identity.gone) }
+
+// memoKey can tell when it will never be asked for again.
+type memoKey interface {
+	comparable
+	gone() bool
+}
+
 // memoSize is above the number of hardware models in a fleet. What differs on every node gains nothing from more.
 const memoSize = 256
 
 // memo remembers a bounded number of results of a pure function.
-type memo[K comparable, V any] struct {
+type memo[K memoKey, V any] struct {
 	mu      sync.RWMutex
 	results map[K]V
 }
@@ -39,9 +53,13 @@ func (m *memo[K, V]) put(key K, v V) {
 	if m.results == nil {
 		m.results = map[K]V{}
 	}
-	if len(m.results) >= memoSize {
-		for random := range m.results {
+	// Looking at a few on each put keeps the results for hardware that has gone to a small share.
+	looked := 0
+	for random := range m.results {
+		if len(m.results) >= memoSize || random.gone() {
 			delete(m.results, random)
+		}
+		if looked++; looked == 4 {
 			break
 		}
 	}
@@ -61,7 +79,7 @@ func (c *identities) of(set *feature.Set) identity {
 			return c.names[i]
 		}
 	}
-	id := weak.Make(set)
+	id := identity(weak.Make(set))
 	if c.n < len(c.sets) {
 		c.sets[c.n], c.names[c.n] = set, id
 		c.n++
