@@ -76,7 +76,8 @@ func Run(ctx context.Context, args []string, out io.Writer) error {
 		return summary.Report(out)
 	}
 
-	go daemon.PaceGC(ctx)
+	// The heap is mostly caches, so letting it double would cost more memory than it saves CPU.
+	daemon.DefaultGOGC(65)
 	if err := flags.Serve(ctx, p.endpoints(*profile)); err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	"earmark.dev/earmark/test/scale/fleet"
 )
 
-// The collector lets the heap grow to twice what is live, so 10,000 nodes fit in 300 MiB only below about 11 KB each.
+// With the collector's headroom and the program itself, 10,000 nodes fit in 300 MiB only below about 11 KB each.
 func TestHeapPerCachedNode(t *testing.T) {
 	const warm, measured = 60, 60 // The first sixty have every model and kernel.
 	f, err := fleet.New(fleet.Options{})
