@@ -146,6 +146,8 @@ func whileServed[T any](ctx context.Context, w *Watcher, k Kind, pending *sync.W
 				listed()
 				return
 			}
+			// Streaming a custom resource costs the API server half as much again as paging it.
+			source.NoStream = w.store.policy.Config.InformerPageSize > 0
 			m := paged(w, source, sink)
 			w.setCheck(string(k), m.Err)
 			defer w.setCheck(string(k), nil)

@@ -77,7 +77,7 @@ func Run(ctx context.Context, args []string, out io.Writer) error {
 	}
 
 	// The heap is mostly caches, so letting it double would cost more memory than it saves CPU.
-	daemon.DefaultGOGC(65)
+	daemon.DefaultGOGC(75)
 	if err := flags.Serve(ctx, p.endpoints(*profile)); err != nil {
 		return err
 	}

@@ -40,7 +40,7 @@ func NewInterner() *Interner {
 // Decode returns the features of raw, sharing every set that it has decoded before.
 func (in *Interner) Decode(raw Raw) (Map, error) {
 	m := make(Map, len(raw.Flags)+len(raw.Attributes)+len(raw.Instances))
-	if err := internAll(in, m, KindFlags, raw.Flags, fromFlags); err != nil {
+	if err := internAll(in, m, KindFlags, raw.Flags, wireFlags.set); err != nil {
 		return nil, err
 	}
 	if err := internAll(in, m, KindAttributes, raw.Attributes, wireAttributes.set); err != nil {

@@ -11,7 +11,7 @@ import (
 func FromNFD(f nfd.Features) Map {
 	m := Map{}
 	for name, s := range f.Flags {
-		m.Add(name, fromFlags(s))
+		m.Add(name, Flags(slices.Collect(maps.Keys(s.Elements))...))
 	}
 	for name, s := range f.Attributes {
 		m.Add(name, Attributes(s.Elements))
@@ -21,8 +21,6 @@ func FromNFD(f nfd.Features) Map {
 	}
 	return m
 }
-
-func fromFlags(s nfd.FlagFeatureSet) *Set { return Flags(slices.Collect(maps.Keys(s.Elements))...) }
 
 func fromInstances(s nfd.InstanceFeatureSet) *Set {
 	devices := make([]map[string]string, len(s.Elements))

@@ -49,12 +49,20 @@ func New[T any](source Source[T], sink Sink[T]) *Mirror[T] {
 
 // Run lists and watches until ctx ends.
 func (m *Mirror[T]) Run(ctx context.Context) {
-	lw := &cache.ListWatch{ListWithContextFunc: m.list, WatchFuncWithContext: m.watch}
+	lw := listWatch{&cache.ListWatch{ListWithContextFunc: m.list, WatchFuncWithContext: m.watch}, m.source.NoStream}
 	cache.NewReflectorWithOptions(lw, nil, store[T]{m}, cache.ReflectorOptions{
 		Name: m.source.name, TypeDescription: m.source.name, Backoff: &m.Backoff,
 		MinWatchTimeout: 30 * time.Minute,
 	}).RunWithContext(ctx)
 }
+
+type listWatch struct {
+	*cache.ListWatch
+	noStream bool
+}
+
+// IsWatchListSemanticsUnSupported is what the Reflector asks.
+func (l listWatch) IsWatchListSemanticsUnSupported() bool { return l.noStream }
 
 // Synced is closed once the sink has had its first whole list.
 func (m *Mirror[T]) Synced() <-chan struct{} { return m.synced }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -89,6 +90,26 @@ func TestMirror(t *testing.T) {
 			})
 		}
 	}
+
+	t.Run("NoStream pages where the server could stream", func(t *testing.T) {
+		var paged atomic.Bool
+		config := rest.CopyConfig(c.Config)
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+			return roundTripper(func(r *http.Request) (*http.Response, error) {
+				paged.CompareAndSwap(false, r.URL.Query().Has("continue"))
+				return next.RoundTrip(r)
+			})
+		})
+		watched, err := mirror.NewClient(config, nil)
+		testenv.Must(t, err)
+		source := mirror.JSON(watched, resource, shrink)
+		source.PageSize, source.NoStream = 1, true
+		m := mirror.New(source, mirror.Sink[entry]{Replace: func([]entry) {}})
+		go m.Run(t.Context())
+		if <-m.Synced(); !paged.Load() {
+			t.Error("no second page was asked for")
+		}
+	})
 
 	t.Run("a list that fails half way gives nothing", func(t *testing.T) {
 		config := rest.CopyConfig(c.Config)

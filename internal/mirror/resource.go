@@ -83,7 +83,13 @@ type Meta struct {
 	Labels            map[string]string       `json:"labels"`
 	Annotations       map[string]string       `json:"annotations"`
 	OwnerReferences   []metav1.OwnerReference `json:"ownerReferences"`
+	ManagedFields     unread                  `json:"managedFields,omitzero"`
 }
+
+// unread passes over a value in one piece, which is quicker than how a field that is not declared is skipped.
+type unread struct{}
+
+func (*unread) UnmarshalJSON([]byte) error { return nil }
 
 // GetName implements Object.
 func (m *Meta) GetName() string { return m.Name }

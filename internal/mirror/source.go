@@ -18,6 +18,8 @@ const DefaultPageSize = 200
 type Source[T any] struct {
 	// PageSize bounds each list request. Zero turns paging off.
 	PageSize int64
+	// NoStream makes a Mirror's lists paged even where the API server could stream them.
+	NoStream bool
 
 	name  string
 	page  func(ctx context.Context, options metav1.ListOptions, add func(T)) (metav1.ListMeta, error)
