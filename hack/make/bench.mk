@@ -6,7 +6,8 @@
 #   QUICK_LOAD      a fleet size. Most of NFD's objects are then copied straight into etcd, which flatters its API server's
 #                   peak memory. In Earmark's fleets above that size each FeatureSet is sent once, and that peak is left out
 #   PROFILES        a folder for the controller's CPU and heap profiles
-# Each scenario appends its figures to BENCH_RESULTS as it ends. make bench-tables shows the latest of each.
+# Each scenario appends its figures to BENCH_RESULTS as it ends. make bench-tables shows the medians of all runs there,
+# so remove that file when the code has changed.
 .PHONY: bench bench-tables
 
 SIZES ?= 1000 3000

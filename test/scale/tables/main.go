@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -30,7 +31,7 @@ func run(paths []string, plotPath string) error {
 	if err != nil {
 		return err
 	}
-	d := latest(all)
+	d := medians(all)
 	fmt.Print(d.markdown())
 	if plotPath == "" {
 		return nil
@@ -43,15 +44,36 @@ type key struct {
 	nodes    int
 }
 
-// data has the latest result of each scenario and size.
+// data has one result for each scenario and size.
 type data map[key]results.Result
 
-func latest(all []results.Result) data {
-	d := data{}
+// medians takes each figure's median over the runs of a scenario.
+func medians(all []results.Result) data {
+	runs := map[key][]results.Result{}
 	for _, r := range all {
-		d[key{r.Scenario, r.Nodes}] = r
+		runs[key{r.Scenario, r.Nodes}] = append(runs[key{r.Scenario, r.Nodes}], r)
+	}
+	d := data{}
+	for k, some := range runs {
+		d[k] = median(some)
 	}
 	return d
+}
+
+func median(runs []results.Result) results.Result {
+	middle, values := runs[0], map[results.Figure][]float64{}
+	for _, r := range runs {
+		middle.SameLabelsAs = cmp.Or(middle.SameLabelsAs, r.SameLabelsAs)
+		for figure, value := range r.Figures {
+			values[figure] = append(values[figure], value)
+		}
+	}
+	middle.Figures = map[results.Figure]float64{}
+	for figure, all := range values {
+		slices.Sort(all)
+		middle.Figures[figure] = (all[(len(all)-1)/2] + all[len(all)/2]) / 2
+	}
+	return middle
 }
 
 func (d data) figure(scenario results.Scenario, nodes int, figure results.Figure) (float64, bool) {
