@@ -33,13 +33,8 @@ func evaluate(lang rule.Language, text string, want rule.Want) (string, error) {
 	return x.Eval(sets)
 }
 
-func language(t testing.TB) rule.Language {
-	lang := cel.New()
-	return lang
-}
-
 func TestValues(t *testing.T) {
-	lang := language(t)
+	lang := cel.New()
 	for text, want := range (m{
 		`pci.device.filter(d, d.vendor == "10de").size() < 8`:                           "true",
 		`pci.device.filter(d, d.?class.orValue("") in ["0302"]).size()`:                 "2",
@@ -72,7 +67,7 @@ func TestValues(t *testing.T) {
 }
 
 func TestErrorsGiveTheirPosition(t *testing.T) {
-	lang := language(t)
+	lang := cel.New()
 	for text, want := range (m{
 		"true &&\n  pci.devices.size() > 0":       "line 2, column 3: undeclared reference to 'pci'; did you mean pci.device?",
 		`acme.card.size() > 0`:                    `write elements("acme.card") or instances("acme.card")`,
@@ -100,7 +95,7 @@ func doubled(start, step string, n int, last string) string {
 }
 
 func TestLimits(t *testing.T) {
-	lang := language(t)
+	lang := cel.New()
 	for name, text := range (m{
 		"nested loops":    `cel.bind(l, lists.range(200), l.all(a, l.all(b, l.all(c, l.all(d, true)))))`,
 		"idle loops":      `cel.bind(l, lists.range(10000), l.map(a, l.map(b, false, 1)).size() == 0)`,
@@ -124,7 +119,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestReads(t *testing.T) {
-	x, err := language(t).Compile(`"a" in rule.matched && rule.matched["b.c"] == rule.matched.?d.orValue("") &&
+	x, err := cel.New().Compile(`"a" in rule.matched && rule.matched["b.c"] == rule.matched.?d.orValue("") &&
 		node.label.exists(k, k == "x") && instances("acme.card").size() > 0`, rule.WantBool)
 	if err != nil {
 		t.Fatal(err)
@@ -139,7 +134,7 @@ func FuzzExpression(f *testing.F) {
 	f.Add(`pci.device.filter(d, d.vendor == "10de").size() < 8`)
 	f.Add(`version(kernel.version.full) >= version("5.9") ? quantity("1") : quantity(elements("a").b)`)
 	f.Add("\r\n nothing.here")
-	lang := language(f)
+	lang := cel.New()
 	f.Fuzz(func(t *testing.T, text string) {
 		if got, err := evaluate(lang, text, rule.WantBool); err == nil && got != "true" && got != "false" {
 			t.Errorf("a condition gave %q", got)
