@@ -82,7 +82,7 @@ gc:
 
 worker:
   enable: true
-  # The configuration file, as an object.
+  # The configuration file, as an object. Quote numbers and booleans in sources.custom, .pci and .usb: Helm reads 0300 as 192.
   config: {}
   # The owners of a node's NodeFeature: any of node, pod and ds.
   ownerRefs: [node]

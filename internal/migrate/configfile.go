@@ -71,33 +71,37 @@ func (f file) tree() (tree, error) {
 	if err != nil || len(documents) == 0 {
 		return nil, err
 	}
-	content, _ := forHelm(documents[0]).(tree) // The loader has refused any other shape.
+	content, _ := forHelm(documents[0], false).(tree) // The loader has refused any other shape.
 	return content, nil
 }
 
-// forHelm makes text of every value that Helm would spell another way, such as 0300, 1.10 and 1000000.
-func forHelm(v yamlfile.Value) any {
+// forHelm makes text of every value that Helm would spell another way, such as 0300, 1.10 and 1000000, and of all
+// values in the sections where the chart takes only text.
+func forHelm(v yamlfile.Value, onlyText bool) any {
 	switch v.Kind() {
 	case yamlfile.Null:
 		return nil
 	case yamlfile.List:
 		list := []any{}
 		for _, item := range v.Items() {
-			list = append(list, forHelm(item))
+			list = append(list, forHelm(item, onlyText))
 		}
 		return list
 	case yamlfile.Mapping:
 		object := tree{}
 		for _, f := range v.Fields() {
-			object[f.Key] = forHelm(f.Value)
+			object[f.Key] = forHelm(f.Value, onlyText || f.Key == "custom" || f.Key == "pci" || f.Key == "usb")
 		}
 		return object
 	case yamlfile.Scalar:
 	}
 	text := v.Text()
-	if n, err := strconv.ParseInt(text, 10, 20); !v.Quoted() && err == nil && strconv.FormatInt(n, 10) == text {
+	if onlyText || v.Quoted() {
+		return text
+	}
+	if n, err := strconv.ParseInt(text, 10, 20); err == nil && strconv.FormatInt(n, 10) == text {
 		return n
-	} else if !v.Quoted() && (text == "true" || text == "false") {
+	} else if text == "true" || text == "false" {
 		return text == "true"
 	}
 	return text

@@ -64,20 +64,44 @@ func TestRealNFDValuesAreAccepted(t *testing.T) {
 
 func TestBadValuesNameTheField(t *testing.T) {
 	for value, want := range map[string]string{
-		"master.replicas=2":                     "replicas",
-		"topologyUpdater.enabled=true":          "enabled",
-		"workers.enable=false":                  "workers",
-		"worker.ownerRefs={node,daemonset}":     "/worker/ownerRefs/1",
-		"gc.interval=hourly":                    "/gc/interval",
-		"master.instance=-x":                    "/master/instance",
-		"worker.port=0":                         "/worker/port",
-		"nameOverride=My NFD":                   "/nameOverride",
-		"worker.labels.tier=1":                  "/worker/labels/tier",
-		"image.tag=1":                           "/image/tag",
-		"topologyUpdater.kubeletStateDir=state": "/topologyUpdater/kubeletStateDir",
+		"master.replicas=2":                         "replicas",
+		"topologyUpdater.enabled=true":              "enabled",
+		"workers.enable=false":                      "workers",
+		"worker.ownerRefs={node,daemonset}":         "/worker/ownerRefs/1",
+		"gc.interval=hourly":                        "/gc/interval",
+		"master.instance=-x":                        "/master/instance",
+		"worker.port=0":                             "/worker/port",
+		"nameOverride=My NFD":                       "/nameOverride",
+		"worker.labels.tier=1":                      "/worker/labels/tier",
+		"operator.nodeFeatureDiscovery.create=true": "without operator.enable",
+		"image.tag=1":                               "/image/tag",
+		"topologyUpdater.kubeletStateDir=state":     "/topologyUpdater/kubeletStateDir",
 	} {
 		if _, err := template(t, "--set", value); err == nil || !strings.Contains(strings.SplitN(err.Error(), "\n", 2)[1], want) {
 			t.Errorf("%s: got %v, want an error that names %s", value, err, want)
+		}
+	}
+}
+
+func TestCollectionCanBeTurnedOffWithAZero(t *testing.T) {
+	text, err := yaml.Marshal(render(t, "--set=gc.interval=0").find(t, "Deployment", "controller"))
+	if testenv.Must(t, err); !strings.Contains(string(text), "-gc-interval=0\n") {
+		t.Errorf("got %s", text)
+	}
+}
+
+func TestWhatHelmMayHaveRespeltIsRefused(t *testing.T) {
+	for sources, want := range map[string]string{
+		`pci: {deviceClassWhitelist: ["03", 0302]}`:                                      "worker.config.sources.pci.deviceClassWhitelist[1]: Helm read this as 194",
+		`custom: [{matchFeatures: [{matchExpressions: {device: 1e30}}]}]`:                "custom[0].matchFeatures[0].matchExpressions.device: Helm read this as 1e+30",
+		`custom: [{matchFeatures: [{matchExpressions: {X86: [y]}}]}]`:                    "X86[0]: Helm read this as true",
+		`custom: [{matchFeatures: [{matchExpressions: {class: ["0300"], i915: null}}]}]`: "",
+		`network: {includePodInterfaces: true}`:                                          "",
+	} {
+		path := filepath.Join(t.TempDir(), "values.yaml")
+		testenv.Must(t, os.WriteFile(path, []byte("worker: {config: {sources: {"+sources+"}}}"), 0o600))
+		if _, err := template(t, "-f", path); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", sources, err, want)
 		}
 	}
 }

@@ -27,4 +27,6 @@
 {{- end }}
 {{- end }}
 {{- with $faults }}{{ fail (printf "\n%s" (join "\n" .)) }}{{ end }}
+{{- else if .Values.operator.nodeFeatureDiscovery.create }}
+{{- fail "\noperator.nodeFeatureDiscovery.create: has no effect without operator.enable" }}
 {{- end }}
