@@ -2,6 +2,7 @@
 package cel
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -68,7 +69,7 @@ func (l language) Compile(text string, want rule.Want) (rule.Expression, error) 
 		return nil, err
 	}
 	x := &expression{want: want, ast: checked}
-	if err := x.findReads(); err != nil {
+	if err := cmp.Or(x.checkOrdering(), x.findReads()); err != nil {
 		return nil, err
 	}
 	x.program, err = env.Program(checked, append(costOptions(env, checked), cel.OptimizeRegex(interpreter.MatchesRegexOptimization))...)
