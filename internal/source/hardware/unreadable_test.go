@@ -102,6 +102,14 @@ func TestTruncatedFilesAreUnreadable(t *testing.T) {
 }
 
 // The real kernel answers EINVAL for the speed of the loopback interface.
+func TestAnIDThatIsNotHexIsUnreadable(t *testing.T) {
+	m := intelServer(t)
+	m.Write(hosttest.PCIDir(hosttest.GPU(0).Address)+"/class", "junk")
+	if readAll(m.sources()).unreadable["pci.device"] == nil {
+		t.Error("junk was read as a class")
+	}
+}
+
 func TestALinkWithoutSpeedIsStillListed(t *testing.T) {
 	if _, err := os.Stat("/sys/class/net/lo/speed"); runtime.GOOS != "linux" || err != nil {
 		t.Skip("needs Linux's sysfs")

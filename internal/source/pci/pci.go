@@ -57,6 +57,8 @@ func devices(host hostfs.Dir) *feature.Set {
 var modalias = regexp.MustCompile(`^pci:v0000(?P<vendor>\w{4})d0000(?P<device>\w{4})` +
 	`sv0000(?P<subsystem_vendor>\w{4})sd0000(?P<subsystem_device>\w{4})bc(?P<class>\w{2}sc\w{2})`)
 
+var hexID = regexp.MustCompile(`^[0-9a-fA-F]{4,}$`)
+
 // identify returns the named IDs, or nil if the device lacks one.
 func identify(device hostfs.Dir, fields ...string) map[string]string {
 	ids := map[string]string{}
@@ -71,7 +73,7 @@ func identify(device hostfs.Dir, fields ...string) map[string]string {
 			text = strings.ToLower(strings.Replace(alias[modalias.SubexpIndex(field)], "sc", "", 1))
 		}
 		id := strings.TrimPrefix(text, "0x")
-		if len(id) < 4 {
+		if !hexID.MatchString(id) {
 			device.Failf(field, "%q is not a PCI ID", text)
 			return nil
 		}
