@@ -197,3 +197,16 @@ func TestRulesHaveAWhileToFollowTheirCRD(t *testing.T) {
 		}
 	}
 }
+
+func TestTheHeldAnnotationLeadsWithTheLargestReason(t *testing.T) {
+	s := scene{own: map[string]string{"a": "1", "b": "1", "c": "1"}}
+	for _, name := range []string{"r", "s", "t", "u"} {
+		s.rules = append(s.rules, nfd.Rule{Name: name, Labels: map[string]string{name: "1"}, MatchFeatures: needs("cpu.model", "a")})
+	}
+	node := s.settle(t, newNode(), epoch())
+	s.ownGone = true
+	got := s.settle(t, node, epoch()).Annotations[ledger.NamesFor("").Held]
+	if parts := strings.Split(got, "; "); len(parts) != 5 || parts[1] != "3 keys: the node has no NodeFeature of its own" || parts[4] != "2 keys for other reasons" {
+		t.Errorf("got %q", got)
+	}
+}

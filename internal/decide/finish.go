@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"earmark.dev/earmark/internal/ledger"
 	"earmark.dev/earmark/internal/nodeplan"
 	"earmark.dev/earmark/internal/printable"
+	"earmark.dev/earmark/internal/words"
 )
 
 // finish settles the start-up gate, and what the ledger will say.
@@ -144,16 +146,14 @@ func (p *pass) heldText() string {
 	if p.out.Silent {
 		parts = append(parts, "the agent's pod has stopped, so all keys follow its last report")
 	}
-	for i, reason := range slices.Sorted(maps.Keys(counts)) {
-		if i == mostReasons {
-			parts = append(parts, "and more")
-			break
-		}
-		keys := fmt.Sprintf("%d keys", counts[reason])
-		if counts[reason] == 1 {
-			keys = "1 key"
-		}
-		parts = append(parts, fmt.Sprintf("%s: %.*s", keys, longestReason, printable.Line(reason)))
+	reasons := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	rest := len(p.out.Held)
+	for _, reason := range reasons[:min(len(reasons), mostReasons)] {
+		parts = append(parts, fmt.Sprintf("%s: %.*s", words.Count(counts[reason], "key"), longestReason, printable.Line(reason)))
+		rest -= counts[reason]
+	}
+	if rest > 0 {
+		parts = append(parts, words.Count(rest, "key")+" for other reasons")
 	}
 	return fmt.Sprintf("since %s; %s", p.out.HeldSince.Format(time.RFC3339), strings.Join(parts, "; "))
 }
