@@ -2,6 +2,7 @@ package checkup
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"earmark.dev/earmark/internal/controller/rulestatus"
 	"earmark.dev/earmark/internal/decide"
 	"earmark.dev/earmark/internal/nodeplan"
+	"earmark.dev/earmark/internal/rule"
 	"earmark.dev/earmark/internal/words"
 )
 
@@ -22,9 +24,11 @@ const (
 	silent
 	gated
 	held
+	untold
 	refused
 	untolerated
 	behind
+	unreadable
 	undiscovered
 	troubles
 )
@@ -89,6 +93,14 @@ func judge(node *corev1.Node, d *decide.Decision) (s state) {
 	}
 	if len(d.Held) > 0 {
 		s.trouble[held] = d.Held[0].Reason
+	} else if s.reporting && len(d.Features.Unknown) > 0 {
+		blocked := func(o rule.Outcome) bool { return o.Verdict == rule.Unknown && !o.Cause.Error }
+		if i := slices.IndexFunc(d.Result.Outcomes, blocked); i >= 0 {
+			s.trouble[untold] = fmt.Sprintf("rule %q: %s", d.Result.Outcomes[i].Rule.Name, d.Result.Outcomes[i].Cause.Text)
+		} else {
+			name := slices.Min(slices.Collect(maps.Keys(d.Features.Unknown)))
+			s.trouble[unreadable] = name + ": " + d.Features.Unknown[name]
+		}
 	}
 	for _, n := range d.Skipped {
 		if origin, _ := n.Source.Split(); n.Fault && !origin.IsRule() {
@@ -118,6 +130,8 @@ func (c checker) tell(kind int, nodes []string, example string) {
 		silent:           {Check: "Silent", Summary: "stopped reporting", Next: pods},
 		gated:            {Check: "Gated", Summary: "cannot take pods before a first report", Next: pods},
 		held:             {Check: "Held", Summary: "cannot confirm some keys, which are held", Next: explain},
+		untold:           {Check: "RuleUntold", Summary: "cannot run a rule, as a feature is unreadable", Next: explain},
+		unreadable:       {Check: "Unreadable", Summary: "cannot read a feature, which no rule needs", Next: explain},
 		refused:          {Check: "KeyRefused", Summary: "cannot take a key", Next: explain},
 		untolerated:      {Check: "AwaitsToleration", Summary: "cannot be tainted until Earmark's own pods tolerate it", Next: "if this lasts, read the operator's log"},
 		behind:           {Check: "Behind", Summary: "still waiting for the controller", Next: "if this lasts, check that the controller runs, and read its log"},
@@ -126,7 +140,7 @@ func (c checker) tell(kind int, nodes []string, example string) {
 	if len(nodes) > 1 {
 		example = "on " + nodes[0] + ", " + example
 	}
-	f.Nodes, f.Problem = nodes, kind != undiscovered || c.report.Nodes.Reporting == 0
+	f.Nodes, f.Problem = nodes, kind != unreadable && (kind != undiscovered || c.report.Nodes.Reporting == 0)
 	what := f.Summary
 	f.Summary = "%s %s: %s"
 	c.add(f, words.Count(len(nodes), "node"), what, example)

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"earmark.dev/earmark/internal/words"
 )
 
 // grace is how long an interrupted command has to end by itself, and so to say how far it came.
@@ -25,10 +27,12 @@ func guard(c *cobra.Command) {
 	}
 }
 
-// checkArgs rewords cobra's "unknown command" for a command that takes no argument.
+// checkArgs says what a command takes, which cobra's errors do not.
 func checkArgs(c *cobra.Command, check cobra.PositionalArgs, args []string) error {
 	err := check(c, args)
 	switch {
+	case err != nil && strings.HasPrefix(err.Error(), "accepts "):
+		return fmt.Errorf("got %s; write %s", words.Count(len(args), "argument"), strings.TrimSuffix(c.UseLine(), " [flags]"))
 	case err == nil || !strings.HasPrefix(err.Error(), "unknown command"):
 		return err
 	case c.Flags().ShorthandLookup("f") != nil:

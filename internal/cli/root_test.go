@@ -81,6 +81,7 @@ func TestWhatACommandSaysOfASlip(t *testing.T) {
 		code              int
 	}{
 		{"plan -f demo.yaml gpu-pools.yaml", "", `unexpected argument "gpu-pools.yaml"; each file needs its own -f`, 2},
+		{"diff gpu-1", "", "got 1 argument; write earmark diff NODE NODE", 2},
 		{"compat validate-node app:1", "", `unexpected argument "app:1"`, 2},
 		{"validate -f demo.yaml --config demo.yaml", "", "apiVersion: unknown key", 0},
 		{"dryrun -f missing-gpu.yaml -n -", "flags: {}", "note: NodeRule missing-gpu reads the Node itself", 0},

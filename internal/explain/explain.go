@@ -34,10 +34,10 @@ type Explanation struct {
 	// Unknown lists what could not be told: features that were not read, and rules that fail.
 	Unknown []string `json:"unknown,omitempty"`
 	Keys    []Key    `json:"keys"`
-	// Asked, Rules and Hint are set for a question about one key. Rules are those that could give it.
+	// Asked, Rules and Hints are set for a question about one key. Rules are those that could give it.
 	Asked string      `json:"asked,omitempty"`
 	Rules []Candidate `json:"rules,omitempty"`
-	Hint  string      `json:"hint,omitempty"`
+	Hints []string    `json:"hints,omitempty"`
 }
 
 // Key is one thing that is on the Node, or that a source gives and is not.
@@ -212,13 +212,18 @@ func (c Case) reporter() string {
 	return text
 }
 
-func (c Case) unknown() []string {
-	var unknown []string
+// unreadable lists what the node's reporters could not read.
+func (c Case) unreadable() (all []string) {
 	for _, o := range c.Input.Objects {
 		for _, u := range o.Unreadable {
-			unknown = append(unknown, strings.TrimPrefix(strings.Join(u.Features, ", ")+": "+u.Reason, ": "))
+			all = append(all, strings.TrimPrefix(strings.Join(u.Features, ", ")+": "+u.Reason, ": "))
 		}
 	}
+	return all
+}
+
+func (c Case) unknown() []string {
+	unknown := c.unreadable()
 	for name, why := range c.Decision.Features.Unknown {
 		if !slices.ContainsFunc(unknown, func(told string) bool { return strings.HasSuffix(told, why) }) && why != c.Decision.Features.RestUnknown {
 			unknown = append(unknown, name+": "+why)

@@ -60,7 +60,7 @@ func (c Case) Key(text string) *Explanation {
 		}
 	}
 	if len(e.Keys) == 0 {
-		e.Hint = c.hint(meant[0].Name, all, len(e.Rules) > 0)
+		e.Hints = c.hints(meant[0].Name, all, len(e.Rules) > 0)
 	}
 	return e
 }
@@ -119,10 +119,10 @@ func (c Case) candidate(index int, seen map[int]bool) Candidate {
 // feeds reports whether a rule could put an element in rule.matched.
 func feeds(r *rule.Rule, element string) bool { return element != "" && r.CouldGive(element) }
 
-// hint is for a key that nothing gives here.
-func (c Case) hint(name string, keys []Key, hasRules bool) string {
+// hints are for a key that nothing gives here.
+func (c Case) hints(name string, keys []Key, hasRules bool) []string {
 	if policy.Reserved(nodeplan.Key{Kind: nodeplan.Condition, Name: name}) != nil {
-		return "This condition is the kubelet's; kubectl describe node shows it."
+		return []string{"This condition is the kubelet's; kubectl describe node shows it."}
 	}
 	var known []string
 	for _, k := range keys {
@@ -141,13 +141,20 @@ func (c Case) hint(name string, keys []Key, hasRules bool) string {
 	bare := strings.TrimPrefix(name, policy.DefaultPrefix)
 	var hints []string
 	if !hasRules {
-		hints = append(hints, "No rule could give it, and no NodeFeature of this node asks for it.")
+		hints = append(hints, "No rule could give it, and no NodeFeature of this node asks for it.",
+			"The agent's log names any entry of features.d that it left out.")
+		for _, unread := range c.unreadable() {
+			hints = append(hints, "Its source may be one that could not be read: "+unread)
+		}
 	}
 	source, _, dashed := strings.Cut(bare, "-")
 	if dashed && slices.ContainsFunc(catalog.Names(), func(feature string) bool { return strings.HasPrefix(feature, source+".") }) {
 		hints = append(hints, fmt.Sprintf("To see what the agent found: earmark features %s --only %s", c.Input.Node.Name, source))
+		if strings.HasPrefix(bare, "cpu-cpuid.") {
+			hints = append(hints, "Flags in the agent's sources.cpu.cpuid.attributeBlacklist, as common ones are by default, get no label.")
+		}
 	} else if nearest := yamlfile.Nearest(bare, known); nearest != "" && !slices.Contains(known, bare) && !hasRules {
 		hints = append(hints, fmt.Sprintf("Did you mean %s?", nearest))
 	}
-	return strings.Join(hints, " ")
+	return hints
 }

@@ -25,10 +25,15 @@ func (f *Files) checkScalars(v yamlfile.Value) {
 	if yaml.Unmarshal([]byte(v.Text()), &sent) != nil {
 		return
 	}
+	kind := "number"
 	switch sent.(type) {
-	case bool, float64:
-		f.note(At(v, "", "without quotes kubectl reads %s as %v, which the API server refuses; write %[1]q", v.Text(), sent).AsWarning())
+	case bool:
+		kind = "boolean"
+	case float64:
+	default:
+		return
 	}
+	f.note(At(v, "", "without quotes kubectl reads %s as the %s %v, which the API server refuses; write %[1]q", v.Text(), kind, sent).AsWarning())
 }
 
 // dropEmptyValues leaves out a key that has no value, as the API server does.

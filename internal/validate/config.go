@@ -39,7 +39,7 @@ func (c *checker) other(doc yamlfile.Value, content []byte) {
 		c.decode(doc, &topology.Config{})
 	default:
 		if c.Skipped++; doc.File == manifest.StdinName || slices.Contains(c.Named, doc.File) {
-			c.note(manifest.At(doc, "", "is neither an object with a kind, a feature dump, a list of custom rules nor a configuration file"))
+			c.note(manifest.At(doc, "", "is neither an object with a kind, a feature dump, a list of custom rules nor a configuration file with a known key; earmark labels checks features.d"))
 		}
 		return
 	}

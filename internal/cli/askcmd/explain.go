@@ -156,9 +156,11 @@ func drawAnswer(p *view.Page, e *explain.Explanation) {
 		p.Gap()
 		drawCandidate(p, "", candidate)
 	}
-	if e.Hint != "" {
+	if len(e.Hints) > 0 {
 		p.Gap()
-		p.Line(view.Plain, "", e.Hint)
+	}
+	for _, hint := range e.Hints {
+		p.Line(view.Plain, "", hint)
 	}
 }
 

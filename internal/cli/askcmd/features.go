@@ -41,15 +41,15 @@ func readNode(s *connect.Session, argument string) (census.Node, error) {
 // Features returns `earmark features`, for this machine or a node.
 func Features() *cobra.Command {
 	var source connect.Source
-	c := hostcmd.Features(func(c *cobra.Command, name string) (feature.Map, error) {
+	c := hostcmd.Features(func(c *cobra.Command, name string) (feature.View, error) {
 		s, err := source.Open(c)
 		if err != nil {
-			return nil, err
+			return feature.View{}, err
 		}
 		defer s.Finish()
 		node, err := readNode(s, name)
 		if err != nil {
-			return nil, err
+			return feature.View{}, err
 		}
 		if why := node.Features.RestUnknown; why != "" {
 			s.Progress.Remark("warning", "this is only a part of the features: "+why)
@@ -57,7 +57,7 @@ func Features() *cobra.Command {
 		for _, name := range slices.Sorted(maps.Keys(node.Features.Unknown)) {
 			s.Progress.Remark("warning", fmt.Sprintf("could not tell %s: %s", name, node.Features.Unknown[name]))
 		}
-		return node.Features.Sets, nil
+		return node.Features, nil
 	})
 	source.Add(c)
 	source.AddOffline(c)

@@ -12,13 +12,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"earmark.dev/earmark/internal/agent/config"
+	"earmark.dev/earmark/internal/agent/discover"
 	"earmark.dev/earmark/internal/cli/format"
 	"earmark.dev/earmark/internal/daemon"
 	"earmark.dev/earmark/internal/feature"
 )
 
 // FetchNode returns the features of a node in a cluster.
-type FetchNode func(c *cobra.Command, node string) (feature.Map, error)
+type FetchNode func(c *cobra.Command, node string) (feature.View, error)
 
 // Features returns `earmark features`. With a fetch that is not nil, it also takes the name of a node.
 func Features(fetch FetchNode) *cobra.Command {
@@ -33,15 +34,16 @@ func Features(fetch FetchNode) *cobra.Command {
   earmark features -o json > node.json`,
 		Args: cobra.NoArgs,
 		RunE: func(c *cobra.Command, args []string) error {
-			features, err := func() (feature.Map, error) {
+			view, err := func() (feature.View, error) {
 				if len(args) == 1 {
 					return fetch(c, args[0])
 				}
 				result, err := flags.read(c, nil)
-				return result.Features, err
+				return discover.View(result.Features, result.Unreadable), err
 			}()
+			features := view.Sets
 			if err == nil && only != nil {
-				features, err = pick(features, only)
+				features, err = pick(view, only)
 			}
 			if err != nil {
 				return err
@@ -62,18 +64,24 @@ func Features(fetch FetchNode) *cobra.Command {
 	return c
 }
 
-func pick(all feature.Map, wanted []string) (feature.Map, error) {
+func pick(all feature.View, wanted []string) (feature.Map, error) {
 	picked := feature.Map{}
 	for _, want := range wanted {
 		found := false
-		for name, set := range all {
-			if name == want || strings.HasPrefix(name, want+".") {
+		asked := func(name string) bool { return name == want || strings.HasPrefix(name, want+".") }
+		for name, set := range all.Sets {
+			if asked(name) {
 				picked[name], found = set, true
 			}
 		}
-		if !found {
-			return nil, fmt.Errorf("--only: there is no feature %q; there are %s", want, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
+		if found {
+			continue
 		}
+		unknown := slices.Sorted(maps.Keys(all.Unknown))
+		if i := slices.IndexFunc(unknown, asked); i >= 0 {
+			return nil, fmt.Errorf("--only: %s could not be told: %s", unknown[i], all.Unknown[unknown[i]])
+		}
+		return nil, fmt.Errorf("--only: there is no feature %q; there are %s", want, strings.Join(slices.Sorted(maps.Keys(all.Sets)), ", "))
 	}
 	return picked, nil
 }

@@ -27,13 +27,13 @@ func run(c *cobra.Command, args ...string) (stdout, stderr string, err error) {
 }
 
 func TestFeaturesOfANode(t *testing.T) {
-	fetch := func(_ *cobra.Command, node string) (feature.Map, error) {
-		return feature.Map{
+	fetch := func(_ *cobra.Command, node string) (feature.View, error) {
+		return feature.View{Sets: feature.Map{
 			"a.flags":      feature.Flags("Y", "X"),
 			"b.attributes": feature.Attributes(map[string]string{"node": node, "odd": "\x1b[2J", "none": ""}),
 			"b.empty":      feature.Instances(),
 			"b.instances":  feature.Instances(map[string]string{"name": "eth0", "mtu": "1500"}, map[string]string{"name": "lo"}),
-		}, nil
+		}}, nil
 	}
 	got, _, err := run(hostcmd.Features(fetch), "n1")
 	const want = `a.flags:
