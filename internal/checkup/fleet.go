@@ -94,13 +94,8 @@ func judge(node *corev1.Node, d *decide.Decision) (s state) {
 	if len(d.Held) > 0 {
 		s.trouble[held] = d.Held[0].Reason
 	} else if s.reporting && len(d.Features.Unknown) > 0 {
-		blocked := func(o rule.Outcome) bool { return o.Verdict == rule.Unknown && !o.Cause.Error }
-		if i := slices.IndexFunc(d.Result.Outcomes, blocked); i >= 0 {
-			s.trouble[untold] = fmt.Sprintf("rule %q: %s", d.Result.Outcomes[i].Rule.Name, d.Result.Outcomes[i].Cause.Text)
-		} else {
-			name := slices.Min(slices.Collect(maps.Keys(d.Features.Unknown)))
-			s.trouble[unreadable] = name + ": " + d.Features.Unknown[name]
-		}
+		kind, detail := unread(d)
+		s.trouble[kind] = detail
 	}
 	for _, n := range d.Skipped {
 		if origin, _ := n.Source.Split(); n.Fault && !origin.IsRule() {
@@ -120,6 +115,17 @@ func judge(node *corev1.Node, d *decide.Decision) (s state) {
 		s.trouble[behind] = fmt.Sprintf("it has yet to %s the %s", first.Op, first.Key)
 	}
 	return s
+}
+
+// unread tells whether a node's unreadable features stop a rule, or harm nothing yet.
+func unread(d *decide.Decision) (kind int, detail string) {
+	for _, o := range d.Result.Outcomes {
+		if o.Verdict == rule.Unknown && !o.Cause.Error {
+			return untold, fmt.Sprintf("rule %q: %s", o.Rule.Name, o.Cause.Text)
+		}
+	}
+	name := slices.Min(slices.Collect(maps.Keys(d.Features.Unknown)))
+	return unreadable, name + ": " + d.Features.Unknown[name]
 }
 
 func (c checker) tell(kind int, nodes []string, example string) {

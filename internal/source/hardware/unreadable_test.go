@@ -101,7 +101,6 @@ func TestTruncatedFilesAreUnreadable(t *testing.T) {
 	}
 }
 
-// The real kernel answers EINVAL for the speed of the loopback interface.
 func TestAnIDThatIsNotHexIsUnreadable(t *testing.T) {
 	m := intelServer(t)
 	m.Write(hosttest.PCIDir(hosttest.GPU(0).Address)+"/class", "junk")
@@ -110,6 +109,7 @@ func TestAnIDThatIsNotHexIsUnreadable(t *testing.T) {
 	}
 }
 
+// The real kernel answers EINVAL for the speed of the loopback interface.
 func TestALinkWithoutSpeedIsStillListed(t *testing.T) {
 	if _, err := os.Stat("/sys/class/net/lo/speed"); runtime.GOOS != "linux" || err != nil {
 		t.Skip("needs Linux's sysfs")
